@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What the subcommands share. */
+#pragma once
+
+#include "session/open.h"
+
+enum exit_status {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_FLAWED = 3,
+};
+
+struct invocation {
+	struct request request;
+	gboolean json;
+	struct opened opened;
+	struct session *session; /* the only one; NULL if the command takes several */
+	struct machine *guest;	 /* the one that --guest names, or NULL */
+};
+
+struct command {
+	const char *name, *summary;
+	const GOptionEntry *options; /* beyond the common ones; may be NULL */
+	bool takes_several_sessions;
+	int (*run)(struct invocation *call, struct error *err);
+};
+
+extern const struct command window_command, info_command, events_command;
+
+/* Reads a machine's events once, showing progress. */
+void cli_scan(const struct session *session, struct machine *machine);
+
+/* Shows on a terminal, once a job has taken half a second, how far it is. */
+void progress_show(const char *action, const char *subject, double fraction);
+void progress_clear(void);

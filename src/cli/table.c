@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/table.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define GAP 2
+
+struct table {
+	char **headings;
+	guint n_columns;
+	GPtrArray *cells;
+};
+
+struct table *table_new(const char *headings)
+{
+	struct table *table = g_new0(struct table, 1);
+
+	table->headings = g_strsplit(headings, "|", 0);
+	table->n_columns = g_strv_length(table->headings);
+	table->cells = g_ptr_array_new_with_free_func(g_free);
+	for (char **heading = table->headings; *heading; heading++)
+		table_cell(table, "%s", *heading + (**heading == '>'));
+	return table;
+}
+
+void table_cell(struct table *table, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_ptr_array_add(table->cells, text_escaped_vprintf(format, args));
+	va_end(args);
+}
+
+static int display_width(const char *text)
+{
+	int width = 0;
+
+	for (; *text; text = g_utf8_next_char(text)) {
+		const gunichar c = g_utf8_get_char(text);
+
+		width += g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+	}
+	return width;
+}
+
+void table_print(struct table *table, const char *indent)
+{
+	g_autofree int *widths = g_new0(int, table->n_columns);
+	g_autoptr(GString) line = g_string_new(NULL);
+	char *const *cells = (char *const *)table->cells->pdata;
+
+	for (guint i = 0; i < table->cells->len; i++)
+		widths[i % table->n_columns] = MAX(widths[i % table->n_columns], display_width(cells[i]));
+	for (guint i = 0; i < table->cells->len; i++) {
+		const guint column = i % table->n_columns;
+		const int padding = widths[column] - display_width(cells[i]);
+		const bool right = *table->headings[column] == '>';
+
+		g_string_append_printf(line, "%*s%s%*s", right ? padding : 0, "", cells[i],
+				       GAP + (right ? 0 : padding), "");
+		if (column + 1 == table->n_columns) {
+			printf("%s%s\n", indent, g_strchomp(line->str));
+			g_string_truncate(line, 0);
+		}
+	}
+	g_strfreev(table->headings);
+	g_ptr_array_unref(table->cells);
+	g_free(table);
+}
+
+void print_line(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	g_autofree char *line = text_escaped_vprintf(format, args);
+	va_end(args);
+
+	puts(line);
+}

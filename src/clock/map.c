@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "clock/map.h"
+
+#include <stdlib.h>
+
+#define MAX_FRACTION_BITS 63
+
+const struct clock_map clock_map_identity = {.scale = {.mult = 1, .divisor = 1}};
+
+int64_t clock_saturate(__int128 time)
+{
+	if (time > CLOCK_TIME_LIMIT)
+		return CLOCK_TIME_LIMIT;
+	return time < -CLOCK_TIME_LIMIT ? -CLOCK_TIME_LIMIT : (int64_t)time;
+}
+
+static inline __int128 divide_down(__int128 dividend, uint64_t divisor)
+{
+	if (dividend >= 0)
+		return (__int128)((unsigned __int128)dividend / divisor);
+	return -(__int128)(((unsigned __int128)-dividend + divisor - 1) / divisor);
+}
+
+bool clock_sample_is_valid(const struct clock_sample *sample)
+{
+	return sample->ratio && sample->fraction_bits <= MAX_FRACTION_BITS &&
+	       sample->time == clock_saturate(sample->time) &&
+	       sample->offset == clock_saturate(sample->offset);
+}
+
+/* qsort is not stable, so a sample's place in the file travels in its unused bits. */
+#define PLACE_SHIFT 8
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct clock_sample *a = left, *b = right;
+
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return (a->fraction_bits > b->fraction_bits) - (a->fraction_bits < b->fraction_bits);
+}
+
+void clock_table_normalize(struct clock_table *table)
+{
+	struct clock_sample *samples = table->samples;
+	size_t kept = 0;
+
+	if (!table->n_samples)
+		return;
+	for (size_t i = 0; i < table->n_samples; i++)
+		samples[i].fraction_bits |= (uint64_t)i << PLACE_SHIFT;
+	qsort(samples, table->n_samples, sizeof(*samples), compare_samples);
+	for (size_t i = 0; i < table->n_samples; i++) {
+		samples[i].fraction_bits &= MAX_FRACTION_BITS;
+		if (!kept || samples[i].time != samples[kept - 1].time)
+			samples[kept++] = samples[i];
+	}
+	table->n_samples = kept;
+}
+
+const struct clock_table *clock_shift_table(const struct clock_shift *shift, int cpu)
+{
+	if ((size_t)cpu < shift->n_tables && shift->tables[cpu].n_samples)
+		return &shift->tables[cpu];
+	for (size_t i = 0; i < shift->n_tables; i++)
+		if (shift->tables[i].n_samples)
+			return &shift->tables[i];
+	return NULL;
+}
+
+void clock_shift_clear(struct clock_shift *shift)
+{
+	for (size_t i = 0; i < shift->n_tables; i++)
+		free(shift->tables[i].samples);
+	free(shift->tables);
+	*shift = (struct clock_shift){0};
+}
+
+/* The guest times [from, until) that share a sample and a slope. */
+struct segment {
+	int64_t from, until;
+	struct clock_sample base;
+	int64_t rise;
+	uint64_t run;
+};
+
+static struct segment segment_at(const struct clock_table *table, bool interpolate, int64_t time)
+{
+	const struct clock_sample *samples = table->samples;
+	const size_t n = table->n_samples;
+	size_t passed = 0;
+
+	for (size_t high = n; passed < high;) {
+		const size_t middle = (passed + high) / 2;
+
+		if (samples[middle].time <= time)
+			passed = middle + 1;
+		else
+			high = middle;
+	}
+
+	/* Beyond the samples, the overall slope is a better guess than that of two noisy ones. */
+	const bool inside = passed > 0 && passed < n;
+	const struct clock_sample *a = inside ? &samples[passed - 1] : &samples[0];
+	const struct clock_sample *b = inside ? &samples[passed] : &samples[n - 1];
+
+	return (struct segment){
+		.from = passed ? samples[passed - 1].time : INT64_MIN,
+		.until = passed < n ? samples[passed].time : INT64_MAX,
+		.base = samples[passed ? passed - 1 : 0],
+		.rise = interpolate ? b->offset - a->offset : 0,
+		.run = b->time - a->time,
+	};
+}
+
+static inline int64_t segment_apply(const struct segment *segment, int64_t time)
+{
+	const struct clock_sample *base = &segment->base;
+	__int128 shifted = time + base->offset;
+
+	if (segment->rise)
+		shifted += divide_down((__int128)(time - base->time) * segment->rise * 2 +
+					       segment->run,
+				       2 * segment->run);
+	/* Some recorders stored fraction bits beside a ratio of 1, which means "not scaled". */
+	if (base->ratio != 1)
+		shifted = divide_down(clock_saturate(shifted) * ((__int128)1 << base->fraction_bits),
+				      base->ratio);
+	return clock_saturate(shifted);
+}
+
+static inline int64_t *time_at(int64_t *times, size_t index, size_t stride)
+{
+	return (int64_t *)((char *)times + index * stride);
+}
+
+static void shift_apply_all(const struct clock_shift *shift, int cpu, int64_t *times, size_t n,
+			    size_t stride)
+{
+	const struct clock_table *table = clock_shift_table(shift, cpu);
+	struct segment segment = {0};
+
+	for (size_t i = 0; table && i < n; i++) {
+		int64_t *slot = time_at(times, i, stride);
+		const int64_t time = clock_saturate(*slot);
+
+		if (time < segment.from || time >= segment.until)
+			segment = segment_at(table, shift->interpolate, time);
+		*slot = segment_apply(&segment, time);
+	}
+}
+
+void clock_map_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n,
+			 size_t stride)
+{
+	const struct clock_scale scale = map->scale;
+
+	/* Which CPU of a middle guest ran an inner one is not known here: use its first table. */
+	for (int level = 0; level < map->n_shifts; level++)
+		shift_apply_all(map->shifts[level], level ? 0 : cpu, times, n, stride);
+
+	for (size_t i = 0; i < n; i++) {
+		int64_t *slot = time_at(times, i, stride);
+		__int128 time = (__int128)*slot * scale.mult >> scale.shift;
+
+		if (scale.divisor != 1)
+			time = divide_down(time, scale.divisor);
+		*slot = clock_saturate(time + scale.offset);
+	}
+}
+
+int64_t clock_map_apply(const struct clock_map *map, int cpu, int64_t time)
+{
+	clock_map_apply_all(map, cpu, &time, 1, sizeof(time));
+	return time;
+}
+
+int64_t clock_map_invert(const struct clock_map *map, int cpu, int64_t time)
+{
+	int64_t low = -CLOCK_TIME_LIMIT, high = CLOCK_TIME_LIMIT;
+
+	while (low < high) {
+		const int64_t middle = low + (high - low) / 2;
+
+		if (clock_map_apply(map, cpu, middle) < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool clock_map_equal(const struct clock_map *a, const struct clock_map *b)
+{
+	if (a->n_shifts != b->n_shifts)
+		return false;
+	for (int level = 0; level < a->n_shifts; level++)
+		if (a->shifts[level] != b->shifts[level])
+			return false;
+	return a->scale.mult == b->scale.mult && a->scale.shift == b->scale.shift &&
+	       a->scale.divisor == b->scale.divisor && a->scale.offset == b->scale.offset;
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * Decodes ring-buffer pages. libtraceevent's kbuffer checks no length, so every record would have
+ * to be walked before it could be called; that walk is the whole job.
+ */
+#include "dat/block.h"
+
+#include <inttypes.h>
+
+/* A page: u64 time, a long `commit`, records. */
+#define COMMIT_LENGTH_MASK ((1U << 27) - 1)
+#define COMMIT_LOST (1U << 31)
+#define COMMIT_LOST_STORED (1U << 30)
+
+/* A record: a u32 of type and time delta, then a payload. */
+#define WORD 4
+#define TYPE_BITS 5
+#define DELTA_BITS 27
+#define ABSOLUTE_TIME_MASK ((UINT64_C(1) << 59) - 1)
+
+enum record_type {
+	RECORD_LONG_EVENT = 0,
+	RECORD_MAX_SHORT_EVENT = 28,
+	RECORD_PADDING = 29,
+	RECORD_TIME_EXTEND = 30,
+	RECORD_TIME_STAMP = 31,
+};
+
+/* Every event starts with u16 id, u8 flags, u8 preempt count, s32 pid. */
+#define COMMON_PID_OFFSET 4
+#define COMMON_SIZE 8
+
+/* KernelShark draws a mark this long before the event that follows it. */
+#define MARK_LEAD 10
+/* Printing may look for a NUL, or read a long, at the very end of the last record. */
+#define SLACK 16
+
+static void add_mark(struct dat_run *run, uint32_t offset, int64_t ts, uint64_t count)
+{
+	run->events[run->n_events++] = (struct dat_event){
+		.ts = ts,
+		.run = run,
+		.offset = offset,
+		.size = count <= UINT32_MAX ? count : 0,
+		.id = DAT_EVENT_LOST,
+	};
+}
+
+/* A mark with no time of its own takes that of the event before it. */
+static void add_damage_mark(struct dat_run *run, uint32_t offset)
+{
+	add_mark(run, offset, INT64_MIN, 0);
+}
+
+/* Returns whether all of [at, end) was well formed. Inlined, so that the byte order is constant. */
+static inline __attribute__((always_inline)) bool
+records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bool big_endian)
+{
+	struct dat_event *event = run->events + run->n_events;
+	const uint8_t *bytes = run->bytes;
+
+	while (end - at >= 2 * WORD) {
+		const uint32_t header = load_uint(bytes + at, WORD, big_endian);
+		const uint32_t type = big_endian ? header >> DELTA_BITS : header % (1U << TYPE_BITS);
+		const uint32_t delta = big_endian ? header % (1U << DELTA_BITS) : header >> TYPE_BITS;
+		uint64_t size = (uint64_t)type * WORD;
+		uint32_t payload = at + WORD;
+
+		if (G_UNLIKELY(type == RECORD_LONG_EVENT || type > RECORD_MAX_SHORT_EVENT)) {
+			const uint64_t word = load_uint(bytes + payload, WORD, big_endian);
+
+			if (type >= RECORD_TIME_EXTEND) {
+				time = type == RECORD_TIME_STAMP ? time & ~ABSOLUTE_TIME_MASK : time;
+				time += (word << DELTA_BITS) + delta;
+				at += 2 * WORD;
+				continue;
+			}
+			if (type == RECORD_PADDING && !delta) {
+				at = end;
+				break;
+			}
+			if (word < WORD || word > end - payload)
+				break;
+			if (type == RECORD_PADDING) {
+				time += delta;
+				at = payload + word;
+				continue;
+			}
+			payload += WORD;
+			size = (word - 1) & ~(uint64_t)(WORD - 1);
+		}
+		if (G_UNLIKELY(size < COMMON_SIZE || size > end - payload))
+			break;
+		time += delta;
+		*event++ = (struct dat_event){
+			.ts = (int64_t)time,
+			.run = run,
+			.offset = payload,
+			.size = size,
+			.pid = (int32_t)load_uint(bytes + payload + COMMON_PID_OFFSET, WORD, big_endian),
+			.id = (int32_t)load_uint(bytes + payload, sizeof(uint16_t), big_endian),
+		};
+		at = payload + size;
+	}
+	run->n_events = event - run->events;
+
+	/* Only the header of "the rest is padding" fits in a last word. */
+	return at == end || (end - at == WORD && load_uint(bytes + at, WORD, big_endian) ==
+							 (uint32_t)RECORD_PADDING
+								 << (big_endian ? DELTA_BITS : 0));
+}
+
+static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
+{
+	const struct dat_file *file = run->source->file;
+	struct cursor in = cursor_over(run->bytes + start, size, file->big_endian);
+	const uint64_t time = cursor_u64(&in);
+	const uint32_t commit = cursor_uint(&in, file->long_size);
+	const uint32_t length = commit & COMMIT_LENGTH_MASK;
+	const bool cut_short = size < run->source->buffer->page_size && length > cursor_left(&in);
+	const struct cursor records = cursor_take(&in, cut_short ? cursor_left(&in) : length);
+	const bool counted = (commit & COMMIT_LOST) && (commit & COMMIT_LOST_STORED) && !cut_short;
+	const uint64_t n_lost = counted ? cursor_uint(&in, file->long_size) : 0;
+	const size_t first = run->n_events;
+
+	if (in.overran)
+		return false;
+	if (commit & COMMIT_LOST)
+		add_mark(run, start, (int64_t)time, n_lost);
+
+	const uint32_t at = records.at - run->bytes, end = records.end - run->bytes;
+	const bool whole = file->big_endian ? records_decode(run, at, end, time, true)
+					    : records_decode(run, at, end, time, false);
+
+	if ((commit & COMMIT_LOST) && run->n_events > first + 1) {
+		run->events[first].ts = run->events[first + 1].ts;
+		run->events[first].pid = run->events[first + 1].pid;
+	}
+	return whole && !cut_short;
+}
+
+/* Converts the stored times. The kernel does not promise that they rise, nor does a correction. */
+static void times_convert(struct dat_run *run)
+{
+	struct dat_event *events = run->events;
+	int64_t latest = INT64_MIN;
+
+	for (size_t from = 0, to; from < run->n_events; from = to + 1) {
+		for (to = from; to < run->n_events && events[to].ts != INT64_MIN;)
+			to++;
+		clock_map_apply_all(run->source->clock, run->cpu, &events[from].ts, to - from,
+				    sizeof(*events));
+	}
+	for (size_t i = 0; i < run->n_events; i++) {
+		const bool leads = events[i].id == DAT_EVENT_LOST && events[i].ts != INT64_MIN;
+		const int64_t ts = leads ? events[i].ts - MARK_LEAD : events[i].ts;
+
+		latest = MAX(latest, ts);
+		events[i].ts = latest;
+	}
+}
+
+static void run_reserve(struct dat_run *run, size_t size)
+{
+	if (run->bytes && run->capacity >= size)
+		return;
+	dat_run_clear(run);
+	run->capacity = size;
+	run->bytes = g_malloc(size + SLACK);
+	/* The smallest event takes three words; a page's header makes room for one of two marks. */
+	run->events = g_new(struct dat_event,
+			    size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);
+}
+
+void dat_run_decode(struct dat_run *run, const struct dat_source *source, const struct dat_cpu *cpu,
+		    uint32_t block)
+{
+	const struct dat_block *place = &g_array_index(cpu->blocks, struct dat_block, block);
+	const uint32_t page_size = source->buffer->page_size;
+	struct dat_file *file = source->file;
+	struct error err;
+
+	run_reserve(run, place->size);
+	memset(run->bytes + place->size, 0, SLACK);
+	run->source = source;
+	run->cpu = cpu->id;
+	run->block = block;
+	run->n_events = 0;
+	if (!place->size) {
+		add_damage_mark(run, 0);
+		return;
+	}
+	if (place->packed_size ? dat_file_unpack(file, place->offset, place->packed_size, run->bytes,
+						 place->size, &err)
+			       : dat_file_read(file, place->offset, run->bytes, place->size, &err)) {
+		dat_file_damage(file, "CPU %d: %s", cpu->id, err.text);
+		add_damage_mark(run, 0);
+		return;
+	}
+	for (uint32_t start = 0; start < place->size; start += page_size) {
+		const uint32_t size = MIN(page_size, place->size - start);
+
+		if (page_decode(run, start, size))
+			continue;
+		dat_file_damage(file, "CPU %d: %s at offset %" PRIu64 " is corrupt", cpu->id,
+				place->packed_size ? "a page in the chunk" : "the page",
+				place->offset + (place->packed_size ? 0 : start));
+		add_damage_mark(run, start + size - 1);
+	}
+	times_convert(run);
+}
+
+void dat_run_clear(struct dat_run *run)
+{
+	g_free(run->bytes);
+	g_free(run->events);
+	*run = (struct dat_run){0};
+}

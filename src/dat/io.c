@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reading and unpacking a file's bytes. */
+#include <inttypes.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "dat/cursor.h"
+#include "dat/file.h"
+
+#define PACKED_HEADER_SIZE 8
+
+static const char *const section_names[DAT_N_SECTIONS] = {
+	"page header", "ftrace formats", "event formats", "kallsyms", "printk formats", "task names",
+};
+
+static int check_range(const struct dat_file *file, uint64_t offset, uint64_t size,
+		       struct error *err)
+{
+	if (offset > file->size || size > file->size - offset)
+		return error_set(err, -EBADMSG,
+				 "%" PRIu64 " bytes at offset %" PRIu64
+				 " lie beyond the end of the file",
+				 size, offset);
+	return 0;
+}
+
+int dat_file_read(const struct dat_file *file, uint64_t offset, void *bytes, size_t size,
+		  struct error *err)
+{
+	if (check_range(file, offset, size, err))
+		return -EBADMSG;
+	for (size_t done = 0; done < size;) {
+		const ssize_t got = TEMP_FAILURE_RETRY(
+			pread(file->fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
+
+		if (got <= 0)
+			return error_set(err, -EIO, "cannot read at offset %" PRIu64 ": %s",
+					 offset + done,
+					 got ? g_strerror(errno) : "the file has shrunk");
+		done += got;
+	}
+	return 0;
+}
+
+static void zstd_context_free(void *context)
+{
+	ZSTD_freeDCtx(context);
+}
+
+/* NULL on success, else the cause. */
+static const char *unpack(enum dat_compression compression, const void *packed, size_t packed_size,
+			  void *bytes, size_t *size)
+{
+	static GPrivate zstd_context = G_PRIVATE_INIT(zstd_context_free);
+
+	if (compression == DAT_COMPRESSION_ZSTD) {
+		if (!g_private_get(&zstd_context))
+			g_private_set(&zstd_context, ZSTD_createDCtx());
+		*size = ZSTD_decompressDCtx(g_private_get(&zstd_context), bytes, *size, packed,
+					    packed_size);
+		return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
+	}
+	if (compression == DAT_COMPRESSION_ZLIB) {
+		uLongf length = *size;
+		const int status = uncompress(bytes, &length, packed, packed_size);
+
+		*size = length;
+		return status == Z_OK ? NULL : zError(status);
+	}
+	return "the file names no compressor";
+}
+
+int dat_file_unpack(const struct dat_file *file, uint64_t offset, size_t packed_size, void *bytes,
+		    size_t size, struct error *err)
+{
+	if (check_range(file, offset, packed_size, err))
+		return -EBADMSG;
+
+	g_autofree void *packed = g_malloc(packed_size);
+	const int status = dat_file_read(file, offset, packed, packed_size, err);
+	size_t unpacked = size;
+
+	if (status)
+		return status;
+
+	const char *cause = unpack(file->compression, packed, packed_size, bytes, &unpacked);
+
+	if (cause || unpacked != size)
+		return error_set(err, -EBADMSG, "cannot unpack the data at offset %" PRIu64 ": %s",
+				 offset, cause ? cause : "it is shorter than its header says");
+	return 0;
+}
+
+GBytes *dat_file_extent(const struct dat_file *file, const struct dat_extent *extent,
+			struct error *err)
+{
+	uint64_t packed_size = 0, size = extent->size;
+
+	if (check_range(file, extent->offset, extent->size, err))
+		return NULL;
+	if (extent->compressed) {
+		uint8_t header[PACKED_HEADER_SIZE];
+		struct cursor in = cursor_over(header, sizeof(header), file->big_endian);
+
+		if (dat_file_read(file, extent->offset, header, sizeof(header), err))
+			return NULL;
+		packed_size = cursor_u32(&in);
+		size = cursor_u32(&in);
+	}
+	if (MAX(size, packed_size) > DAT_MAX_SECTION_SIZE) {
+		error_describe(err,
+			       "the section at offset %" PRIu64 " claims %" PRIu64
+			       " bytes; the limit is %d",
+			       extent->offset, MAX(size, packed_size), DAT_MAX_SECTION_SIZE);
+		return NULL;
+	}
+
+	char *bytes = g_malloc(size + 1);
+	GBytes *content = g_bytes_new_take(bytes, size);
+
+	bytes[size] = '\0';
+	if (extent->compressed ? dat_file_unpack(file, extent->offset + PACKED_HEADER_SIZE,
+						 packed_size, bytes, size, err)
+			       : dat_file_read(file, extent->offset, bytes, size, err))
+		g_clear_pointer(&content, g_bytes_unref);
+	return content;
+}
+
+GBytes *dat_file_section(struct dat_file *file, enum dat_section section)
+{
+	struct error err;
+	GBytes *content = dat_file_extent(file, &file->sections[section], &err);
+
+	if (content)
+		return content;
+	dat_file_damage(file, "%s: %s", section_names[section], err.text);
+	return g_bytes_new_static("", 0);
+}
+
+char *dat_file_section_text(struct dat_file *file, enum dat_section section)
+{
+	g_autoptr(GBytes) content = dat_file_section(file, section);
+	struct cursor in = cursor_over(g_bytes_get_data(content, NULL), g_bytes_get_size(content),
+				       file->big_endian);
+	const uint64_t length = section == DAT_SECTION_CMDLINES ? cursor_u64(&in) : cursor_u32(&in);
+	const struct cursor text = cursor_take(&in, length);
+
+	if (in.overran && g_bytes_get_size(content))
+		dat_file_damage(file, "%s: the text is cut short", section_names[section]);
+	return cursor_dup_text(&text);
+}

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* What the parsers of the container's parts share. Private to this folder. */
+#pragma once
+
+#include "dat/cursor.h"
+#include "dat/file.h"
+
+/* Walks forward through a file without a system call for every small value. */
+struct window {
+	const struct dat_file *file;
+	uint64_t offset; /* of the next byte to be read */
+	uint64_t held_offset;
+	GByteArray *held;
+	bool overran;
+};
+
+struct window window_at(const struct dat_file *file, uint64_t offset);
+void window_clear(struct window *window);
+
+/* The result is valid until the next call. */
+struct cursor window_take(struct window *window, uint64_t size);
+const char *window_string(struct window *window);
+uint64_t window_uint(struct window *window, size_t size);
+void window_skip(struct window *window, uint64_t size);
+
+int layout6_parse(struct dat_file *file, struct window *in, struct error *err);
+int layout7_parse(struct dat_file *file, struct window *in, struct error *err);
+
+/* Takes in an option that both versions store alike. A malformed one is noted as damage. */
+void option_parse(struct dat_file *file, uint16_t id, struct cursor in);
+int time_shift_parse(struct cursor in, struct dat_time_shift *time_shift, struct error *err);
+
+/* The name between the brackets of "local [global] counter", or NULL. */
+char *active_clock(const struct cursor *text);
+
+/* Adds an instance, or finds the top buffer if `name` is empty. NULL on failure. */
+struct dat_buffer *buffer_add(struct dat_file *file, const char *name, uint32_t page_size,
+			      struct error *err);
+int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id,
+		   struct dat_extent data, struct error *err);
+
+#define LATENCY_FORMAT_ERROR "this is a latency-format trace, which holds text and no events"

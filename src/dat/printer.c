@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * libtraceevent and its plugins print nearly everything. The exceptions are here: sched_switch,
+ * whose task states the plugin takes from a fixed table that fits few kernels, and the function
+ * graph, which only libtracecmd prints, and only from a file that it has opened itself.
+ */
+#include "dat/printer.h"
+
+#include <inttypes.h>
+
+#include "dat/records.h"
+
+#define MAX_GRAPH_DEPTH 512
+#define MAX_CACHED_STATES 256
+
+struct switch_side {
+	struct dat_field comm, pid, prio;
+};
+
+struct dat_printer {
+	struct dat_formats *formats;
+	struct trace_seq text;
+
+	int switch_id;
+	struct switch_side prev, next;
+	struct dat_field prev_state;
+	GHashTable *state_names;
+
+	int graph_entry_id, graph_exit_id;
+	GHashTable *lookahead; /* struct dat_buffer to struct dat_records */
+};
+
+static struct switch_side switch_side(struct dat_formats *formats, int id, const char *comm,
+				      const char *pid, const char *prio)
+{
+	return (struct switch_side){dat_formats_field(formats, id, comm),
+				    dat_formats_field(formats, id, pid),
+				    dat_formats_field(formats, id, prio)};
+}
+
+struct dat_printer *dat_printer_new(struct dat_formats *formats)
+{
+	struct dat_printer *printer = g_new0(struct dat_printer, 1);
+	const int id = dat_formats_id(formats, "sched", "sched_switch");
+
+	printer->formats = formats;
+	trace_seq_init(&printer->text);
+	printer->switch_id = id;
+	printer->prev = switch_side(formats, id, "prev_comm", "prev_pid", "prev_prio");
+	printer->next = switch_side(formats, id, "next_comm", "next_pid", "next_prio");
+	printer->prev_state = dat_formats_field(formats, id, "prev_state");
+	printer->state_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	printer->graph_entry_id = dat_formats_id(formats, "ftrace", "funcgraph_entry");
+	printer->graph_exit_id = dat_formats_id(formats, "ftrace", "funcgraph_exit");
+	printer->lookahead =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dat_records_free);
+	return printer;
+}
+
+void dat_printer_free(struct dat_printer *printer)
+{
+	if (!printer)
+		return;
+	trace_seq_destroy(&printer->text);
+	g_hash_table_unref(printer->state_names);
+	g_hash_table_unref(printer->lookahead);
+	g_free(printer);
+}
+
+/* Has the kernel's own print format word the state, in a copy without the untrusted names. */
+static char *state_name_new(struct dat_printer *printer, const struct dat_event *event)
+{
+	static const char label[] = "prev_state=";
+	struct tep_event *format = dat_formats_event(printer->formats, event->id);
+	g_autofree uint8_t *copy = g_memdup2(dat_event_data(event), event->size);
+	struct tep_record record = dat_event_record(event);
+	struct trace_seq text;
+
+	record.data = copy;
+	if (dat_field_fits(printer->prev.comm, event))
+		copy[printer->prev.comm.offset] = '\0';
+	format->flags |= TEP_EVENT_FL_NOHANDLE;
+	trace_seq_init(&text);
+	tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
+	trace_seq_terminate(&text);
+
+	const char *state = strstr(text.buffer, label);
+	char *name = state ? g_strndup(state + strlen(label), strcspn(state + strlen(label), " "))
+			   : g_strdup_printf("%" PRId64, dat_field_read(printer->prev_state, event));
+
+	trace_seq_destroy(&text);
+	return name;
+}
+
+static const char *state_name(struct dat_printer *printer, const struct dat_event *event)
+{
+	void *state = GSIZE_TO_POINTER(dat_field_read(printer->prev_state, event));
+	char *name = g_hash_table_lookup(printer->state_names, state);
+
+	if (!name) {
+		if (g_hash_table_size(printer->state_names) == MAX_CACHED_STATES)
+			g_hash_table_remove_all(printer->state_names);
+		name = state_name_new(printer, event);
+		g_hash_table_insert(printer->state_names, state, name);
+	}
+	return name;
+}
+
+static void print_switch_side(struct trace_seq *text, const struct switch_side *side,
+			      const struct dat_event *event)
+{
+	trace_seq_printf(text, "%.*s:%d [%d]", dat_field_fits(side->comm, event) ? side->comm.size : 0,
+			 dat_event_data(event) + side->comm.offset,
+			 (int)dat_field_read(side->pid, event), (int)dat_field_read(side->prio, event));
+}
+
+static void print_switch(struct dat_printer *printer, const struct dat_event *event)
+{
+	print_switch_side(&printer->text, &printer->prev, event);
+	trace_seq_printf(&printer->text, " %s ==> ", state_name(printer, event));
+	print_switch_side(&printer->text, &printer->next, event);
+}
+
+static uint64_t graph_field(struct dat_printer *printer, const struct dat_event *event,
+			    const char *name)
+{
+	return dat_field_read(dat_formats_field(printer->formats, event->id, name), event);
+}
+
+/* The return from the call that `entry` starts, if nothing was traced in between. */
+static const struct dat_event *leaf_return(struct dat_printer *printer,
+					   const struct dat_event *entry)
+{
+	const struct dat_source *source = entry->run->source;
+	struct dat_records *records = g_hash_table_lookup(printer->lookahead, source->buffer);
+
+	if (!records) {
+		records = dat_records_new(source->file, source->buffer);
+		g_hash_table_insert(printer->lookahead, source->buffer, records);
+	}
+
+	const struct dat_event *next = dat_records_next(records, entry);
+
+	if (next && next->id != DAT_EVENT_LOST && next->id == printer->graph_exit_id &&
+	    next->pid == entry->pid &&
+	    graph_field(printer, next, "func") == graph_field(printer, entry, "func"))
+		return next;
+	return NULL;
+}
+
+/* The kernel's signs for calls that took long. */
+static char duration_sign(uint64_t ns)
+{
+	static const struct {
+		uint64_t above;
+		char sign;
+	} signs[] = {{NSEC_PER_SEC, '$'}, {1000000, '#'}, {100000, '!'}, {10000, '+'}};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+		if (ns > signs[i].above)
+			return signs[i].sign;
+	return ' ';
+}
+
+static void print_graph(struct dat_printer *printer, const struct dat_event *event)
+{
+	const bool entry = event->id == printer->graph_entry_id;
+	const struct dat_event *exit = entry ? leaf_return(printer, event) : event;
+	const int depth = (int)MIN(graph_field(printer, event, "depth"), MAX_GRAPH_DEPTH);
+	char duration[sizeof("$ 18446744073709551.615 us")] = "";
+
+	if (exit) {
+		const uint64_t ns =
+			graph_field(printer, exit, "rettime") - graph_field(printer, exit, "calltime");
+
+		g_snprintf(duration, sizeof(duration), "%c %" PRIu64 ".%03" PRIu64 " us",
+			   duration_sign(ns), ns / 1000, ns % 1000);
+	}
+	trace_seq_printf(&printer->text, "%-12s |  %*s", duration, 2 * depth, "");
+	if (!entry) {
+		trace_seq_putc(&printer->text, '}');
+		return;
+	}
+
+	const uint64_t address = graph_field(printer, event, "func");
+	const char *function = tep_find_function(dat_formats_tep(printer->formats), address);
+
+	if (function)
+		trace_seq_puts(&printer->text, function);
+	else
+		trace_seq_printf(&printer->text, "%" PRIx64, address);
+	trace_seq_puts(&printer->text, exit ? "();" : "() {");
+}
+
+static void print_by_library(struct dat_printer *printer, const struct dat_event *event,
+			     const char *part)
+{
+	struct tep_record record = dat_event_record(event);
+
+	tep_print_event(dat_formats_tep(printer->formats), &printer->text, &record, "%s", part);
+}
+
+static const char *finish(struct trace_seq *text)
+{
+	if (text->len && text->buffer[text->len - 1] == '\n')
+		text->len--;
+	trace_seq_terminate(text);
+	return text->buffer;
+}
+
+const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event)
+{
+	trace_seq_reset(&printer->text);
+	if (!dat_formats_event(printer->formats, event->id))
+		trace_seq_printf(&printer->text, "[the file has no format for event %d]", event->id);
+	else if (!dat_formats_fits(printer->formats, event))
+		trace_seq_puts(&printer->text, "[the record is shorter than its format]");
+	else if (event->id == printer->switch_id)
+		print_switch(printer, event);
+	else if (event->id == printer->graph_entry_id || event->id == printer->graph_exit_id)
+		print_graph(printer, event);
+	else
+		print_by_library(printer, event, TEP_PRINT_INFO);
+	return finish(&printer->text);
+}
+
+const char *dat_printer_latency(struct dat_printer *printer, const struct dat_event *event)
+{
+	trace_seq_reset(&printer->text);
+	if (dat_formats_fits(printer->formats, event))
+		print_by_library(printer, event, TEP_PRINT_LATENCY);
+	return finish(&printer->text);
+}

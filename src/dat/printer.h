@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The text of events, as trace-cmd report words it. Hold dat_formats_lock() while using one. */
+#pragma once
+
+#include "dat/formats.h"
+
+struct dat_printer;
+
+struct dat_printer *dat_printer_new(struct dat_formats *formats);
+void dat_printer_free(struct dat_printer *printer);
+
+/* The results are valid until the printer's next call. */
+const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event);
+
+/* The flags of interrupts and preemption, such as "d.h1.". */
+const char *dat_printer_latency(struct dat_printer *printer, const struct dat_event *event);

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A machine's tasks: their names, and the CPUs that they were seen on. A task that the saved list
+ * lacks takes the first name that a scheduler event gives it, as in trace-cmd report.
+ */
+#pragma once
+
+#include "dat/formats.h"
+
+struct dat_tasks;
+
+struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *formats);
+void dat_tasks_free(struct dat_tasks *tasks);
+
+/* Learns from events in time order. */
+void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_event *const *events, size_t n);
+
+/* "<idle>" for pid 0, and "<...>" for a task with no known name. */
+const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid);
+
+/* As "0-2,5"; empty if the task logged nothing. */
+char *dat_tasks_cpu_list(const struct dat_tasks *tasks, int32_t pid);
+
+bool dat_tasks_ran_on(const struct dat_tasks *tasks, int32_t pid, int cpu);
+
+/* Gives the names to a libtraceevent handle. */
+void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep);

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* One trace file, and what is known of the machine that it was recorded on. */
+#pragma once
+
+#include "dat/merge.h"
+#include "dat/printer.h"
+#include "dat/tasks.h"
+
+enum machine_role {
+	MACHINE_ALONE,
+	MACHINE_HOST,
+	MACHINE_GUEST,
+};
+
+/* How a machine's clock relates to the session's timeline. */
+enum machine_sync {
+	SYNC_REFERENCE,	  /* it is the timeline */
+	SYNC_RECORDED,	  /* by TIME_SHIFT samples, against a host that is loaded */
+	SYNC_HOST_ABSENT, /* by TIME_SHIFT samples, against a host that is not */
+	SYNC_NO_DATA,	  /* not at all: nothing was recorded */
+	SYNC_WRONG_PEER,  /* not at all: it belongs to another recording */
+};
+
+/* What a pass over the events found. */
+struct census {
+	bool complete;
+	uint64_t n_events;
+	uint64_t n_lost;	   /* in the gaps that have a count */
+	uint64_t n_gaps;	   /* places where events are missing */
+	uint64_t n_uncounted_gaps; /* of those */
+	int64_t first_ts, last_ts; /* on the timeline */
+	const struct dat_buffer *kvm_buffer; /* the first in which a vCPU entered its guest */
+};
+
+struct machine {
+	struct dat_file *file;
+
+	/* Set by session_link(). */
+	char *name;
+	enum machine_role role;
+	enum machine_sync sync;
+	struct machine *host;
+	const struct dat_guest *listing; /* the host's GUEST option for this machine */
+	struct clock_map clock;
+	bool in_ticks;
+	struct dat_source *sources; /* one for each buffer */
+
+	struct census census;
+
+	/* Made at first use: go through the functions below. */
+	struct dat_formats *formats;
+	struct dat_tasks *tasks;
+	struct dat_printer *printer;
+	enum { KVM_UNKNOWN, KVM_ABSENT, KVM_PRESENT } kvm;
+};
+
+struct machine *machine_open(const char *path, struct error *err);
+void machine_free(struct machine *machine);
+
+struct dat_formats *machine_formats(struct machine *machine);
+struct dat_tasks *machine_tasks(struct machine *machine);
+struct dat_printer *machine_printer(struct machine *machine);
+
+/* Whether the file has TIME_SHIFT samples. */
+bool machine_has_samples(const struct machine *machine);
+
+/* Whether it lists guests or holds KVM entry events. Reads events if the header does not tell. */
+bool machine_runs_guests(struct machine *machine);
+
+/* Whether the trace ids say that the two were recorded together, as host and guest. */
+bool machine_is_host_of(const struct machine *host, const struct machine *guest);
+
+/* How many hosts lie above it. */
+int machine_depth(const struct machine *machine);
+
+bool machine_is_aligned(const struct machine *machine);
+
+/* A guest's vCPUs; 0 for other machines. */
+int machine_n_vcpus(const struct machine *machine);
+
+/* The host thread that ran a vCPU; 0 if that is not known. */
+int32_t machine_vcpu_thread(const struct machine *machine, int vcpu);
+
+const char *machine_role_name(enum machine_role role);
+const char *machine_sync_name(enum machine_sync sync);

@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "session/open.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "base/array.h"
+#include "session/peers.h"
+
+struct gathering {
+	struct session *all;
+	GPtrArray *named; /* the machines that were named one by one */
+	struct opened *opened;
+};
+
+static void warn(struct opened *opened, char *warning)
+{
+	g_ptr_array_add(opened->warnings, warning);
+}
+
+/* Returns the machine if it is new. */
+static struct machine *gather_file(struct gathering *gathering, const char *path, bool expected)
+{
+	struct error err;
+	struct machine *machine = machine_open(path, &err);
+
+	if (!machine) {
+		warn(gathering->opened, g_strdup(err.text));
+		gathering->opened->flawed |= expected;
+		return NULL;
+	}
+
+	const struct machine *copy = machines_find_copy(gathering->all->machines, machine);
+
+	if (!copy) {
+		g_ptr_array_add(gathering->all->machines, machine);
+		return machine;
+	}
+	if (!dat_file_is_same(copy->file, machine->file))
+		warn(gathering->opened, g_strdup_printf("%s: left out: it has the same trace id as %s",
+							path, copy->file->path));
+	machine_free(machine);
+	return NULL;
+}
+
+static int gather_folder(struct gathering *gathering, const char *folder, struct error *err)
+{
+	g_autoptr(GPtrArray) paths = folder_paths(folder, err);
+
+	if (!paths)
+		return -EIO;
+	ptr_array_for_each(const char, path, paths) {
+		g_autofree char *lower = g_ascii_strdown(path, -1);
+		const bool is_trace = dat_file_sniff(path);
+
+		/* trace-cmd keeps the previous recording's host file under this name. */
+		if (g_str_has_suffix(lower, ".dat.old"))
+			continue;
+		if (is_trace || g_str_has_suffix(lower, ".dat"))
+			gather_file(gathering, path, is_trace);
+	}
+	return 0;
+}
+
+static int gather(struct gathering *gathering, char **paths, struct error *err)
+{
+	g_autoptr(GPtrArray) folders = g_ptr_array_new();
+	GPtrArray *warnings = gathering->opened->warnings;
+
+	/* Files first: of two copies, the one that was named wins. */
+	for (char **path = paths; *path; path++) {
+		struct machine *machine;
+		struct stat status;
+
+		if (stat(*path, &status))
+			return error_set(err, -ENOENT, "%s: %s", *path, g_strerror(errno));
+		if (S_ISDIR(status.st_mode))
+			g_ptr_array_add(folders, *path);
+		else if ((machine = gather_file(gathering, *path, true)))
+			g_ptr_array_add(gathering->named, machine);
+	}
+	ptr_array_for_each(const char, folder, folders)
+		if (gather_folder(gathering, folder, err))
+			return -EIO;
+	if (gathering->all->machines->len)
+		return 0;
+	if (!warnings->len)
+		return error_set(err, -ENODATA, "%s: the folder holds no trace-cmd recording", *paths);
+
+	g_autofree char *cause = g_ptr_array_steal_index(warnings, warnings->len - 1);
+
+	return error_set(err, -ENODATA, "%s", cause);
+}
+
+static bool is_named(const struct gathering *gathering, const struct machine *machine)
+{
+	return g_ptr_array_find(gathering->named, machine, NULL);
+}
+
+/* The outermost of the machines that trace ids tie this one to. */
+static const struct machine *outermost(const struct machine *machine)
+{
+	while (machine->host && machine_is_host_of(machine->host, machine))
+		machine = machine->host;
+	return machine;
+}
+
+static bool recorded_together(const struct machine *a, const struct machine *b)
+{
+	a = outermost(a);
+	b = outermost(b);
+	return a == b || (a->file->time_shift.host_id &&
+			  a->file->time_shift.host_id == b->file->time_shift.host_id);
+}
+
+/* With one host, all else is shown beside it. With none, only what was named together is. */
+static bool is_one_session(const struct gathering *gathering)
+{
+	bool all_named = true;
+	int n_hosts = 0;
+
+	ptr_array_for_each(const struct machine, machine, gathering->all->machines) {
+		n_hosts += machine->role == MACHINE_HOST;
+		all_named &= machine->host || is_named(gathering, machine);
+	}
+	return n_hosts == 1 || (!n_hosts && all_named);
+}
+
+static void warn_of_wrong_peers(const struct gathering *gathering)
+{
+	ptr_array_for_each(const struct machine, guest, gathering->named) {
+		const struct machine *own = outermost(guest), *other = NULL;
+
+		ptr_array_for_each(const struct machine, host, gathering->named)
+			if (host->role == MACHINE_HOST && own != host)
+				other = host;
+		if (!other || guest->role != MACHINE_GUEST || own->role != MACHINE_HOST ||
+		    is_named(gathering, own))
+			continue;
+		warn(gathering->opened,
+		     g_strdup_printf("%s: wrong peer: it was recorded with %s, not with %s",
+				     guest->file->path, own->file->path, other->file->path));
+		gathering->opened->flawed = true;
+	}
+}
+
+static void warn_of_missing_peers(struct opened *opened, const struct session *session)
+{
+	ptr_array_for_each(const struct machine, machine, session->machines) {
+		const struct dat_file *file = machine->file;
+
+		if (machine->sync == SYNC_HOST_ABSENT)
+			warn(opened, g_strdup_printf("%s: its host's file (trace id 0x%016" PRIx64
+						     ") was not found beside it",
+						     file->path, file->time_shift.host_id));
+		array_for_each(const struct dat_guest, listing, file->guests) {
+			bool present = false;
+
+			ptr_array_for_each(const struct machine, guest, session->machines)
+				present |= guest->listing == listing;
+			if (!present)
+				warn(opened, g_strdup_printf("%s: the file of its guest %s%s(trace id "
+							     "0x%016" PRIx64 ") was not found beside it",
+							     file->path, listing->name,
+							     *listing->name ? " " : "",
+							     listing->trace_id));
+		}
+	}
+}
+
+/* Hosts before their guests; otherwise by name, whatever the order of the arguments. */
+static int compare_machines(const void *left, const void *right)
+{
+	const struct machine *a = *(struct machine *const *)left, *b = *(struct machine *const *)right;
+	g_autofree char *a_name = g_path_get_basename(a->file->path);
+	g_autofree char *b_name = g_path_get_basename(b->file->path);
+	int order = (b->role == MACHINE_HOST) - (a->role == MACHINE_HOST);
+
+	if (!order)
+		order = machine_depth(a) - machine_depth(b);
+	if (!order)
+		order = strverscmp(a_name, b_name);
+	return order ? order : strverscmp(a->file->path, b->file->path);
+}
+
+static void split(struct gathering *gathering)
+{
+	GPtrArray *machines = gathering->all->machines, *sessions = gathering->opened->sessions;
+
+	session_link(gathering->all);
+	g_ptr_array_sort(machines, compare_machines);
+
+	const bool one = is_one_session(gathering);
+
+	warn_of_wrong_peers(gathering);
+	ptr_array_for_each(struct machine, machine, machines) {
+		struct session *home = NULL;
+
+		ptr_array_for_each(struct session, session, sessions)
+			if (one || recorded_together(machine, session->machines->pdata[0]))
+				home = session;
+		if (!home) {
+			home = session_new(&gathering->all->options);
+			g_ptr_array_add(sessions, home);
+		}
+		g_ptr_array_add(home->machines, machine);
+	}
+	g_free(g_ptr_array_steal(machines, NULL));
+}
+
+int sessions_open(const struct request *request, struct opened *opened, struct error *err)
+{
+	g_autoptr(GPtrArray) named = g_ptr_array_new();
+	struct gathering gathering = {session_new(&session_default_options), named, opened};
+	struct request untimed = *request;
+
+	*opened = (struct opened){
+		.sessions = g_ptr_array_new_with_free_func((GDestroyNotify)session_free),
+		.warnings = g_ptr_array_new_with_free_func(g_free),
+	};
+	/* What a time means depends on the files, so those are read last. */
+	untimed.from = untimed.to = NULL;
+
+	int status = request_options(&untimed, false, &gathering.all->options, err);
+
+	if (!status)
+		status = gather(&gathering, request->paths, err);
+	if (!status && !request->no_peers)
+		g_ptr_array_extend_and_steal(gathering.all->machines,
+					     peers_beside(gathering.all->machines, opened->warnings));
+	if (!status)
+		split(&gathering);
+	session_free(gathering.all);
+	ptr_array_for_each(struct session, session, opened->sessions) {
+		session_link(session);
+		if (!request->no_peers)
+			warn_of_missing_peers(opened, session);
+		if (!status)
+			status = request_options(request, session->reference->in_ticks,
+						 &session->options, err);
+	}
+	return status;
+}
+
+void opened_clear(struct opened *opened)
+{
+	g_clear_pointer(&opened->sessions, g_ptr_array_unref);
+	g_clear_pointer(&opened->warnings, g_ptr_array_unref);
+}
+
+int opened_ambiguous(const struct opened *opened, struct error *err)
+{
+	g_autoptr(GString) hosts = g_string_new(NULL);
+
+	ptr_array_for_each(const struct session, session, opened->sessions)
+		g_string_append_printf(hosts, "%s%s", hosts->len ? ", " : "",
+				       session->reference->file->path);
+	return error_set(err, -EINVAL, "these are %u different recordings; name one of: %s",
+			 opened->sessions->len, hosts->str);
+}
+
+int session_requested_guest(const struct session *session, const struct request *request,
+			    struct machine **guest, struct error *err)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+
+	*guest = request->guest ? session_find(session, request->guest) : NULL;
+	if (*guest || !request->guest)
+		return 0;
+	ptr_array_for_each(const struct machine, machine, session->machines)
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", machine->name);
+	return error_set(err, -EINVAL, "there is no guest \"%s\"; the machines are: %s",
+			 request->guest, names->str);
+}

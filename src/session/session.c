@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "session/session.h"
+
+#include <inttypes.h>
+
+#include "base/array.h"
+
+struct session *session_new(const struct session_options *options)
+{
+	struct session *session = g_new0(struct session, 1);
+
+	session->machines = g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
+	session->options = *options;
+	return session;
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	g_ptr_array_unref(session->machines);
+	g_free(session);
+}
+
+struct machine *session_find(const struct session *session, const char *name)
+{
+	ptr_array_for_each(struct machine, machine, session->machines)
+		if (machine->name && !strcmp(machine->name, name))
+			return machine;
+	return NULL;
+}
+
+void session_keep_guest(struct session *session, const struct machine *guest)
+{
+	for (guint i = session->machines->len; i--;) {
+		const struct machine *machine = session->machines->pdata[i], *kept = guest;
+
+		while (kept && kept != machine)
+			kept = kept->host;
+		if (!kept && machine != session->reference)
+			g_ptr_array_remove_index(session->machines, i);
+	}
+}
+
+bool session_is_flawed(const struct session *session)
+{
+	ptr_array_for_each(const struct machine, machine, session->machines)
+		if (machine->file->damage->len ||
+		    (session->options.clock != CLOCK_MODE_RAW && !machine_is_aligned(machine)))
+			return true;
+	return false;
+}
+
+char *session_sync_problem(const struct session *session, const struct machine *machine)
+{
+	const struct dat_file *file = machine->file, *reference = session->reference->file;
+
+	if (machine->sync == SYNC_WRONG_PEER && machine_has_samples(machine))
+		return g_strdup_printf("%s: wrong peer: it was recorded with the host of trace id "
+				       "0x%016" PRIx64 ", which %s is not; their times do not compare",
+				       file->path, file->time_shift.host_id, reference->path);
+	if (machine->sync == SYNC_WRONG_PEER)
+		return g_strdup_printf("%s: wrong peer: it is the host of another recording than %s; "
+				       "their times do not compare",
+				       file->path, reference->path);
+	if (machine->sync == SYNC_NO_DATA)
+		return g_strdup_printf("%s: no sync data ties it to %s, so it stays on its own clock; "
+				       "record both with one \"trace-cmd record -A\"",
+				       file->path, (machine->host ? machine->host->file : reference)->path);
+	return NULL;
+}
+
+void session_add_warnings(const struct session *session, GPtrArray *warnings)
+{
+	ptr_array_for_each(const struct machine, machine, session->machines) {
+		const struct dat_file *file = machine->file;
+		char *problem = session_sync_problem(session, machine);
+
+		if (problem)
+			g_ptr_array_add(warnings, problem);
+		for (guint i = 0; i < file->buffers->len; i++)
+			if (machine->sources[i].clock != &machine->clock)
+				g_ptr_array_add(
+					warnings,
+					g_strdup_printf("%s: buffer %s is on the clock %s, not %s; "
+							"its times are shown as stored",
+							file->path, dat_file_buffer(file, i)->name,
+							dat_file_buffer(file, i)->clock, file->clock));
+		ptr_array_for_each(const char, damage, file->damage)
+			g_ptr_array_add(warnings, g_strdup(damage));
+	}
+}
