@@ -17,7 +17,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 set(CMAKE_SHARED_MODULE_PREFIX "")
 
 add_compile_options(-Wall -Wextra -Wshadow)
-add_compile_definitions(_GNU_SOURCE=)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE=>)
 if(VMSHARK_SANITIZE)
 	add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g)
 	add_link_options(-fsanitize=address,undefined)

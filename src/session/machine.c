@@ -61,6 +61,17 @@ bool machine_has_samples(const struct machine *machine)
 	return clock_shift_table(&machine->file->time_shift.shift, 0);
 }
 
+bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to)
+{
+	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);
+	bool found = false;
+
+	for (struct dat_batch batch; !found && dat_merge_next(merge, &batch);)
+		found = dat_batch_clip(batch, from, to).n_events;
+	dat_merge_free(merge);
+	return found;
+}
+
 static bool holds_event(struct machine *machine, int id)
 {
 	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);

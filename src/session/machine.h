@@ -64,6 +64,8 @@ struct dat_printer *machine_printer(struct machine *machine);
 /* Whether the file has TIME_SHIFT samples. */
 bool machine_has_samples(const struct machine *machine);
 
+bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to);
+
 /* Whether it lists guests or holds KVM entry events. Reads events if the header does not tell. */
 bool machine_runs_guests(struct machine *machine);
 

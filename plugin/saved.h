@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/*
+ * A saved session's view and markers fit only the clock and range that it was saved with. It has no
+ * place for a plugin's settings, but keeps all of a stream's calibration array, of which KernelShark
+ * uses just the first value. Ours follow that one.
+ */
+#pragma once
+
+#include "kshark.h"
+#include "session/options.h"
+
+void saved_options_store(struct kshark_data_stream *ks, const struct session_options *options);
+
+/* Leaves `options` alone if the stream carries none. */
+void saved_options_restore(const struct kshark_data_stream *ks, struct session_options *options);

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "streams.h"
+
+#include "base/array.h"
+#include "base/text.h"
+#include "load.h"
+#include "methods.h"
+#include "session/scan.h"
+
+/* Stream ids are int16. A fixed table lets the window read it while a file is being appended. */
+static struct stream *streams[INT16_MAX + 1];
+static int n_slots;
+static struct session *session;
+static GPtrArray *warnings;
+static GHashTable *said;
+
+struct stream *stream_of(const struct kshark_data_stream *ks)
+{
+	const struct kshark_generic_stream_interface *interface = ks ? ks->interface : NULL;
+
+	return interface && interface->load_entries == load_entries ? streams[ks->stream_id] : NULL;
+}
+
+static void stream_drop(int sd)
+{
+	if (streams[sd])
+		dat_records_free(streams[sd]->records);
+	g_clear_pointer(&streams[sd], g_free);
+}
+
+static bool machine_has_stream(const struct machine *machine)
+{
+	for (int sd = 0; sd < n_slots; sd++)
+		if (streams[sd] && streams[sd]->machine == machine)
+			return true;
+	return false;
+}
+
+struct session *streams_session(void)
+{
+	struct kshark_context *context = kshark_current();
+
+	for (int sd = 0; sd < n_slots; sd++)
+		if (!stream_of(kshark_get_data_stream(context, sd)))
+			stream_drop(sd);
+	if (!session) {
+		session = session_new(&session_default_options);
+		warnings = g_ptr_array_new_with_free_func(g_free);
+		said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	}
+
+	const guint n_before = session->machines->len;
+
+	for (guint i = n_before; i--;)
+		if (!machine_has_stream(session->machines->pdata[i]))
+			g_ptr_array_remove_index(session->machines, i);
+	if (n_before && !session->machines->len) {
+		session->options = session_default_options;
+		g_ptr_array_set_size(warnings, 0);
+		g_hash_table_remove_all(said);
+	}
+	return session;
+}
+
+struct session *streams_linked_session(void)
+{
+	session_link(streams_session());
+	return session;
+}
+
+void stream_attach(struct kshark_data_stream *ks, struct machine *machine, guint buffer)
+{
+	struct stream *stream = g_new0(struct stream, 1);
+
+	stream->machine = machine;
+	stream->source = &machine->sources[buffer];
+	stream->records = dat_records_new(machine->file, stream->source->buffer);
+	stream_drop(ks->stream_id);
+	streams[ks->stream_id] = stream;
+	n_slots = MAX(n_slots, ks->stream_id + 1);
+
+	/* libtracecmd counts only the CPUs of the top buffer that have data, in some files. */
+	ks->n_cpus = machine->file->n_cpus;
+	methods_install(ks->interface);
+}
+
+static void adopt_top(struct kshark_data_stream *ks)
+{
+	struct error err;
+	struct machine *machine = machine_open(ks->file, &err);
+
+	if (!machine) {
+		streams_warn(err.text);
+		return;
+	}
+	g_ptr_array_add(session->machines, machine);
+	stream_attach(ks, machine, 0);
+}
+
+/* The streams of a file's instances follow that of its top buffer. */
+static void adopt_instance(struct kshark_data_stream *ks)
+{
+	for (int sd = ks->stream_id - 1; sd >= 0; sd--) {
+		struct machine *machine = streams[sd] ? streams[sd]->machine : NULL;
+
+		if (!machine || strcmp(machine->file->path, ks->file) != 0)
+			continue;
+		for (guint i = 1; i < machine->file->buffers->len; i++)
+			if (!strcmp(dat_file_buffer(machine->file, i)->name, ks->name)) {
+				stream_attach(ks, machine, i);
+				return;
+			}
+	}
+}
+
+void streams_adopt(void)
+{
+	struct kshark_context *context = kshark_current();
+
+	streams_session();
+	for (int sd = 0; sd <= context->stream_info.max_stream_id; sd++) {
+		struct kshark_data_stream *ks = kshark_get_data_stream(context, sd);
+
+		if (!ks || stream_of(ks) || !kshark_is_tep(ks) || !kshark_get_tep_input(ks))
+			continue;
+		if (kshark_tep_is_top_stream(ks))
+			adopt_top(ks);
+		else
+			adopt_instance(ks);
+	}
+}
+
+int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
+{
+	for (int sd = 0; sd < n_slots; sd++)
+		if (streams[sd] && streams[sd]->machine == machine &&
+		    streams[sd]->source->buffer == (buffer ? buffer : dat_file_buffer(machine->file, 0)))
+			return sd;
+	return -1;
+}
+
+bool streams_need_reload(void)
+{
+	streams_linked_session();
+	for (int sd = 0; sd < n_slots; sd++)
+		if (streams[sd] && streams[sd]->loaded &&
+		    !clock_map_equal(&streams[sd]->loaded_clock, streams[sd]->source->clock))
+			return true;
+	return false;
+}
+
+int streams_set_clock(enum clock_mode mode, struct error *err)
+{
+	struct session_options *options = &streams_session()->options;
+	const enum clock_mode before = options->clock;
+
+	options->clock = mode;
+	session_link(session);
+	ptr_array_for_each(const struct machine, machine, session->machines)
+		if (machine_has_events_in(machine, options->from, options->to))
+			return 0;
+	options->clock = before;
+	session_link(session);
+	ptr_array_for_each(struct machine, machine, session->machines)
+		machine_scan(session, machine, NULL);
+	return error_set(err, -ENODATA, "on the %s clock, no event lies between --from and --to",
+			 clock_mode_name(mode));
+}
+
+void streams_complain(const char *text)
+{
+	if (g_hash_table_add(said, g_strdup(text)))
+		text_complain("%s", text);
+}
+
+void streams_warn(const char *warning)
+{
+	if (!g_hash_table_contains(said, warning))
+		g_ptr_array_add(warnings, g_strdup(warning));
+	streams_complain(warning);
+}
+
+const GPtrArray *streams_warnings(void)
+{
+	return warnings;
+}
+
+void streams_free(void)
+{
+	while (n_slots)
+		stream_drop(--n_slots);
+	g_clear_pointer(&session, session_free);
+	g_clear_pointer(&warnings, g_ptr_array_unref);
+	g_clear_pointer(&said, g_hash_table_unref);
+}

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Starts the views inside KernelShark's window. */
+#include <QApplication>
+#include <QTimer>
+
+#include "controller.hpp"
+#include "core.hpp"
+
+static QPointer<Controller> controller;
+
+static void start()
+{
+	QMainWindow *window = Stock::findWindow();
+
+	if (controller || !window)
+		return;
+	if (qVersion()[0] != QT_VERSION_STR[0]) {
+		text_complain("built for Qt %s, but KernelShark uses Qt %s", QT_VERSION_STR, qVersion());
+		return;
+	}
+	Q_INIT_RESOURCE(icons);
+	controller = new Controller(window);
+	window_hooks.changed = [] { controller->noteChange(); };
+	window_hooks.refused = [](const char *cause) { controller->noteRefusal(shown(cause)); };
+	window_hooks.choose_session = [](const opened *all) { return controller->chooseSession(all); };
+	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
+		controller->stock().notePlot(argv, stream, id, action);
+	};
+	QObject::connect(controller, &QObject::destroyed, [] { window_hooks = {}; });
+	controller->noteChange();
+}
+
+/* A saved session loads its plugins without calling their menu initializers. */
+__attribute__((constructor)) static void onLoad()
+{
+	if (!Stock::findWindow())
+		return;
+	plugin_watch_appends();
+	QTimer::singleShot(0, qApp, start);
+}
+
+extern "C" PLUGIN_EXPORT void *KSHARK_MENU_PLUGIN_INITIALIZER(void *)
+{
+	start();
+	return nullptr;
+}
