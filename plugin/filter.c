@@ -18,7 +18,8 @@ struct tep_event_filter *advanced_filter_copy(struct kshark_data_stream *ks)
 		if (!condition || !strcmp(condition, "FALSE"))
 			continue;
 
-		/* An event that was chosen with no condition reads back as TRUE, which does not parse. */
+		/* An event that was chosen with no condition reads back as TRUE, which does not
+		 * parse. */
 		const bool always = !strcmp(condition, "TRUE");
 		g_autofree char *rule = g_strdup_printf("%s/%s%s%s", event->system, event->name,
 							always ? "" : ":", always ? "" : condition);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* KernelShark's "advanced" filter, which only its own loader applies, and which it keeps private. */
+/* KernelShark's "advanced" filter, which only its own loader applies, and which it keeps private.
+ */
 #pragma once
 
 #include <event-parse.h>

@@ -58,7 +58,8 @@ static int check_for_rows(struct session *session, guint first_new, struct error
 
 	session_link(session);
 	for (guint i = first_new; i < session->machines->len; i++)
-		if (machine_has_events_in(session->machines->pdata[i], session->options.from, session->options.to))
+		if (machine_has_events_in(session->machines->pdata[i], session->options.from,
+					  session->options.to))
 			return 0;
 	if (first->file->damage->len)
 		return error_set(err, -EBADMSG, "%s", (char *)first->file->damage->pdata[0]);

@@ -199,7 +199,8 @@ ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *conte
 		.context = context,
 		.stream = stream,
 		.advanced_filter = advanced_filter_copy(ks),
-		.filtered = kshark_tep_filter_is_set(ks) || kshark_filter_is_set(context, ks->stream_id),
+		.filtered = kshark_tep_filter_is_set(ks) ||
+			    kshark_filter_is_set(context, ks->stream_id),
 		.handled = handled,
 		.cpu_last = cpu_last,
 	};

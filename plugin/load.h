@@ -16,5 +16,6 @@ ssize_t load_matrix(struct kshark_data_stream *ks, struct kshark_context *contex
 /* An entry's event id is 16 bits with a sign, and negative ones have other meanings. */
 static inline int16_t entry_event_id(const struct dat_event *event)
 {
-	return (int16_t)(event->id == DAT_EVENT_LOST ? KS_EVENT_OVERFLOW : MIN(event->id, INT16_MAX));
+	return (int16_t)(event->id == DAT_EVENT_LOST ? KS_EVENT_OVERFLOW
+						     : MIN(event->id, INT16_MAX));
 }

@@ -70,7 +70,8 @@ static char *get_info(struct kshark_data_stream *ks, const struct kshark_entry *
 
 static char *get_latency(struct kshark_data_stream *ks, const struct kshark_entry *entry)
 {
-	return entry->event_id == KS_EVENT_OVERFLOW ? NULL : get_text(ks, entry, dat_printer_latency);
+	return entry->event_id == KS_EVENT_OVERFLOW ? NULL
+						    : get_text(ks, entry, dat_printer_latency);
 }
 
 static int read_event_field(struct kshark_data_stream *ks, const struct kshark_entry *entry,

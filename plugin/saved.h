@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * A saved session's view and markers fit only the clock and range that it was saved with. It has no
- * place for a plugin's settings, but keeps all of a stream's calibration array, of which KernelShark
- * uses just the first value. Ours follow that one.
+ * place for a plugin's settings, but keeps all of a stream's calibration array, of which
+ * KernelShark uses just the first value. Ours follow that one.
  */
 #pragma once
 

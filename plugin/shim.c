@@ -10,7 +10,8 @@
 
 static bool plugin_is_registered(void)
 {
-	for (const struct kshark_dri_list *input = kshark_current()->inputs; input; input = input->next)
+	for (const struct kshark_dri_list *input = kshark_current()->inputs; input;
+	     input = input->next)
 		if (!strcmp(input->interface->data_format, VMSHARK_DATA_FORMAT))
 			return true;
 	return false;

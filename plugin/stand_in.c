@@ -124,6 +124,7 @@ int stand_in_open(struct kshark_data_stream *ks, struct machine *machine, guint 
 	if (buffer)
 		replace(&ks->name, strdup(dat_file_buffer(machine->file, buffer)->name));
 	kshark_set_data_format(ks->data_format, TEP_DATA_FORMAT_IDENTIFIER);
-	tep_set_function_resolver(kshark_get_tep(ks), dat_formats_resolve, machine_formats(machine));
+	tep_set_function_resolver(kshark_get_tep(ks), dat_formats_resolve,
+				  machine_formats(machine));
 	return 0;
 }

@@ -134,7 +134,8 @@ int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
 {
 	for (int sd = 0; sd < n_slots; sd++)
 		if (streams[sd] && streams[sd]->machine == machine &&
-		    streams[sd]->source->buffer == (buffer ? buffer : dat_file_buffer(machine->file, 0)))
+		    streams[sd]->source->buffer ==
+			    (buffer ? buffer : dat_file_buffer(machine->file, 0)))
 			return sd;
 	return -1;
 }

@@ -18,8 +18,9 @@ constexpr int FIRST_COMBOS = 4, FIRST_HOST_CPUS = 2;
 /* The first vCPU of every guest, then the second. */
 QVector<VcpuRow> firstVcpus(QVector<VcpuRow> rows)
 {
-	rows.erase(std::remove_if(rows.begin(), rows.end(),
-				  [](const VcpuRow &row) { return !row.combo || !row.problem.isEmpty(); }),
+	rows.erase(std::remove_if(
+			   rows.begin(), rows.end(),
+			   [](const VcpuRow &row) { return !row.combo || !row.problem.isEmpty(); }),
 		   rows.end());
 	std::stable_sort(rows.begin(), rows.end(),
 			 [](const VcpuRow &a, const VcpuRow &b) { return a.vcpu < b.vcpu; });
@@ -77,7 +78,8 @@ int Controller::chooseSession(const opened *sessions)
 
 		ptr_array_for_each(const machine, member, each->machines)
 			names << shown(member->name);
-		choices << QString("%1 (%2)").arg(shown(each->reference->file->path), names.join(", "));
+		choices << QString("%1 (%2)").arg(shown(each->reference->file->path),
+						  names.join(", "));
 	}
 
 	const auto ask = [&] {
@@ -92,8 +94,9 @@ int Controller::chooseSession(const opened *sessions)
 	};
 
 	QMetaObject::invokeMethod(this, ask,
-				  QThread::currentThread() == thread() ? Qt::DirectConnection
-								       : Qt::BlockingQueuedConnection);
+				  QThread::currentThread() == thread()
+					  ? Qt::DirectConnection
+					  : Qt::BlockingQueuedConnection);
 	return chosen;
 }
 
@@ -110,10 +113,11 @@ void Controller::awaitLoad()
 		return;
 	_watchedLoad = load;
 	_dock->widget()->setEnabled(false);
-	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this, [this](int value) {
-		if (value == Stock::FILE_READY_PROGRESS)
-			fileReady();
-	});
+	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
+		[this](int value) {
+			if (value == Stock::FILE_READY_PROGRESS)
+				fileReady();
+		});
 	connect(load, &QObject::destroyed, this, &Controller::awaitLoad, Qt::QueuedConnection);
 }
 

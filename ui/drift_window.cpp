@@ -36,8 +36,8 @@ void addGuest(QVBoxLayout *layout, const GuestDrift &drift)
 {
 	auto *plot = new DriftPlot(drift);
 
-	layout->addWidget(new QLabel("<b>" + drift.name.toHtmlEscaped() + "</b>: " +
-				     drift.summary.toHtmlEscaped()));
+	layout->addWidget(new QLabel("<b>" + drift.name.toHtmlEscaped() +
+				     "</b>: " + drift.summary.toHtmlEscaped()));
 	if (plot->isEmpty()) {
 		delete plot;
 		return;
@@ -83,9 +83,10 @@ void DriftWindow::rebuild()
 		addGuest(layout, drift);
 	layout->addStretch();
 	layout->addWidget(new QLabel(
-		_drifts.isEmpty() ? "No guest is loaded."
-				  : "Offsets are host minus guest, less the first one. Marks are recorded "
-				    "samples; lines are what was applied."));
+		_drifts.isEmpty()
+			? "No guest is loaded."
+			: "Offsets are host minus guest, less the first one. Marks are recorded "
+			  "samples; lines are what was applied."));
 	setWidget(page);
 	_stale = false;
 }

@@ -15,14 +15,17 @@ static void start()
 	if (controller || !window)
 		return;
 	if (qVersion()[0] != QT_VERSION_STR[0]) {
-		text_complain("built for Qt %s, but KernelShark uses Qt %s", QT_VERSION_STR, qVersion());
+		text_complain("built for Qt %s, but KernelShark uses Qt %s", QT_VERSION_STR,
+			      qVersion());
 		return;
 	}
 	Q_INIT_RESOURCE(icons);
 	controller = new Controller(window);
 	window_hooks.changed = [] { controller->noteChange(); };
 	window_hooks.refused = [](const char *cause) { controller->noteRefusal(shown(cause)); };
-	window_hooks.choose_session = [](const opened *all) { return controller->chooseSession(all); };
+	window_hooks.choose_session = [](const opened *all) {
+		return controller->chooseSession(all);
+	};
 	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
 		controller->stock().notePlot(argv, stream, id, action);
 	};

@@ -14,7 +14,10 @@
 
 namespace {
 
-enum Marker { MARKER_A, MARKER_B };
+enum Marker {
+	MARKER_A,
+	MARKER_B
+};
 
 /* The start of KsGraphMark. */
 struct GraphMark : QObject {
@@ -105,8 +108,10 @@ QVector<Combo> Stock::combos()
 	QVector<Combo> found;
 
 	for (int i = 1; i < drawn.size(); i++)
-		if ((drawn[i - 1].action & KSHARK_GUEST_DRAW) && (drawn[i].action & KSHARK_HOST_DRAW))
-			found.append({drawn[i - 1].stream, drawn[i - 1].id, drawn[i].stream, drawn[i].id});
+		if ((drawn[i - 1].action & KSHARK_GUEST_DRAW) &&
+		    (drawn[i].action & KSHARK_HOST_DRAW))
+			found.append({drawn[i - 1].stream, drawn[i - 1].id, drawn[i].stream,
+				      drawn[i].id});
 	return found;
 }
 
@@ -115,8 +120,9 @@ void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<
 	QVector<int> words;
 
 	for (const Combo &combo : combos)
-		words << 2 << combo.guestStream << (KSHARK_CPU_DRAW | KSHARK_GUEST_DRAW) << combo.vcpu
-		      << combo.hostStream << (KSHARK_TASK_DRAW | KSHARK_HOST_DRAW) << combo.hostTid;
+		words << 2 << combo.guestStream << (KSHARK_CPU_DRAW | KSHARK_GUEST_DRAW)
+		      << combo.vcpu << combo.hostStream << (KSHARK_TASK_DRAW | KSHARK_HOST_DRAW)
+		      << combo.hostTid;
 
 	/* Each of these calls would paint all plots, twice. */
 	_canvas->setUpdatesEnabled(false);
@@ -139,11 +145,12 @@ void Stock::scrollTo(const Combo &combo)
 
 const kshark_entry *Stock::markedEntry(int marker) const
 {
-	const auto *mark = call<const GraphMark *>("_ZN14KsDualMarkerSM9getMarkerE15DualMarkerState",
-						   _markers, marker);
+	const auto *mark = call<const GraphMark *>(
+		"_ZN14KsDualMarkerSM9getMarkerE15DualMarkerState", _markers, marker);
 
-	return mark && mark->isSet && size_t(mark->row) < _histo->data_size ? _histo->data[mark->row]
-									    : nullptr;
+	return mark && mark->isSet && size_t(mark->row) < _histo->data_size
+		       ? _histo->data[mark->row]
+		       : nullptr;
 }
 
 /* Marks the new entry for the same record. */
@@ -154,8 +161,8 @@ void Stock::mark(int marker, const kshark_entry &like)
 
 		if (entry->offset == like.offset && entry->cpu == like.cpu &&
 		    entry->stream_id == like.stream_id && entry->event_id == like.event_id) {
-			call("_ZN12KsMainWindow9markEntryEl15DualMarkerState", _window, ssize_t(row),
-			     marker);
+			call("_ZN12KsMainWindow9markEntryEl15DualMarkerState", _window,
+			     ssize_t(row), marker);
 			return;
 		}
 	}
@@ -190,7 +197,8 @@ void Stock::reload()
 	for (const int marker : {MARKER_A, MARKER_B})
 		if (const kshark_entry *entry = markedEntry(marker)) {
 			marked[marker] = *entry;
-			QMetaObject::invokeMethod(_markers, marker == MARKER_A ? "deselectA" : "deselectB");
+			QMetaObject::invokeMethod(_markers,
+						  marker == MARKER_A ? "deselectA" : "deselectB");
 		}
 
 	/* KernelShark aborts if the new rows all lie outside the visible range. */
@@ -220,8 +228,9 @@ void Stock::dropTaskCollections()
 	for (kshark_entry_collection *collection = *list, *next; collection; collection = next) {
 		next = collection->next;
 		if (collection->cond == kshark_match_pid)
-			kshark_unregister_data_collection(list, collection->cond, collection->stream_id,
-							  collection->values, collection->n_val);
+			kshark_unregister_data_collection(list, collection->cond,
+							  collection->stream_id, collection->values,
+							  collection->n_val);
 	}
 }
 

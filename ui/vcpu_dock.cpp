@@ -103,8 +103,9 @@ void VcpuDock::setSnapshot(const Snapshot &snapshot)
 
 	for (const QByteArray &path : snapshot.unloadedPeers)
 		peers << QString::fromUtf8(path).toHtmlEscaped();
-	_loadPeers->setText(nPeers == 1 ? "Load 1 peer found beside these files"
-					: QString("Load %1 peers found beside these files").arg(nPeers));
+	_loadPeers->setText(
+		nPeers == 1 ? "Load 1 peer found beside these files"
+			    : QString("Load %1 peers found beside these files").arg(nPeers));
 	_loadPeers->setToolTip("<p>" + peers.join("<br>") + "</p>");
 	_loadPeers->setVisible(nPeers);
 

@@ -29,8 +29,9 @@ QVariant sortKey(const VcpuRow &row, int column)
 /* Qt guesses whether a tooltip is markup, so always make it that, and escape. */
 QString toolTip(const VcpuRow &row)
 {
-	const QString hint = row.combo ? "Double-click or press Enter to plot this thread beside its guest CPU."
-				       : "No loaded file says which host thread ran this vCPU.";
+	const QString hint =
+		row.combo ? "Double-click or press Enter to plot this thread beside its guest CPU."
+			  : "No loaded file says which host thread ran this vCPU.";
 
 	return "<p>" + (row.problem.isEmpty() ? hint : row.problem).toHtmlEscaped() + "</p>";
 }

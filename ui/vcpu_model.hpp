@@ -8,7 +8,13 @@ class VcpuModel : public QAbstractTableModel {
 	Q_OBJECT
 
 public:
-	enum Column { GUEST, VCPU, HOST_THREAD, HOST_CPUS, N_COLUMNS };
+	enum Column {
+		GUEST,
+		VCPU,
+		HOST_THREAD,
+		HOST_CPUS,
+		N_COLUMNS
+	};
 	static constexpr int SortRole = Qt::UserRole;
 
 	using QAbstractTableModel::QAbstractTableModel;

@@ -13,7 +13,8 @@
 /* `item` is each pointer to `type` in a GPtrArray. The array may grow meanwhile. */
 #define ptr_array_for_each(type, item, array)                                                      \
 	for (guint item##_index = 0, item##_go = 1; item##_go; item##_go = 0)                      \
-		for (__typeof__(type) *item; item##_index < (array)->len &&                        \
+		for (__typeof__(type) *item;                                                       \
+		     item##_index < (array)->len &&                                                \
 		     ((item) = (__typeof__(type) *)(array)->pdata[item##_index]);                  \
 		     item##_index++)
 

@@ -10,7 +10,8 @@
 bool file_starts_with(const char *path, const void *prefix, size_t size)
 {
 	/* Merely opening a device or a FIFO can block, or act. */
-	const int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	const int fd =
+		g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 
 	if (fd < 0)
 		return false;

@@ -39,8 +39,7 @@ static char *source_label(const struct dat_source *source)
 
 static const char *event_name(const struct dat_event *event)
 {
-	const char *name =
-		dat_formats_name(machine_formats(event->run->source->owner), event->id);
+	const char *name = dat_formats_name(machine_formats(event->run->source->owner), event->id);
 
 	return name ? name : "unknown/unknown";
 }
@@ -101,8 +100,9 @@ static void print_json(struct listing *listing, const struct dat_event *event)
 	if (event->id == DAT_EVENT_LOST) {
 		const bool counted = event->size && (lost || !after_gap);
 
-		g_hash_table_insert(listing->gaps, lane,
-				    GSIZE_TO_POINTER(counted ? GPOINTER_TO_SIZE(lost) + event->size : 0));
+		g_hash_table_insert(
+			listing->gaps, lane,
+			GSIZE_TO_POINTER(counted ? GPOINTER_TO_SIZE(lost) + event->size : 0));
 		return;
 	}
 
@@ -120,7 +120,8 @@ static void print_json(struct listing *listing, const struct dat_event *event)
 	json_put(object, "event", json_text(event_name(event)));
 	json_put(object, "info", json_text(dat_printer_info(machine_printer(machine), event)));
 	if (after_gap)
-		json_put(object, "lost_before", lost ? json_object_new_uint64((uintptr_t)lost) : NULL);
+		json_put(object, "lost_before",
+			 lost ? json_object_new_uint64((uintptr_t)lost) : NULL);
 	json_print(object, false);
 }
 
@@ -135,7 +136,8 @@ static void add_machine(struct listing *listing, const struct invocation *call,
 		listing->name_width = MAX(listing->name_width, (int)strlen(label));
 	}
 	if (machine->in_ticks && !call->json)
-		text_complain("%s: times are in ticks; --tsc-khz gives the rate", machine->file->path);
+		text_complain("%s: times are in ticks; --tsc-khz gives the rate",
+			      machine->file->path);
 }
 
 static int events_run(struct invocation *call, G_GNUC_UNUSED struct error *err)
@@ -154,7 +156,8 @@ static int events_run(struct invocation *call, G_GNUC_UNUSED struct error *err)
 	struct dat_merge *merge = dat_merge_new((struct dat_source *)sources->data, sources->len);
 
 	dat_formats_lock();
-	while (!ferror(stdout) && dat_merge_next(merge, &batch) && batch.events[0]->ts <= options->to) {
+	while (!ferror(stdout) && dat_merge_next(merge, &batch) &&
+	       batch.events[0]->ts <= options->to) {
 		batch = dat_batch_clip(batch, options->from, options->to);
 		for (size_t i = 0; i < batch.n_events; i++)
 			(call->json ? print_json : print_text)(&listing, batch.events[i]);

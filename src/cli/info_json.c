@@ -71,8 +71,10 @@ static void put_census(json_object *object, const struct census *census)
 	json_put_int(object, "lost_events", (int64_t)census->n_lost);
 	json_put_int(object, "gaps", (int64_t)census->n_gaps);
 	json_put_int(object, "uncounted_gaps", (int64_t)census->n_uncounted_gaps);
-	json_put(object, "first_ts", census->n_events ? json_object_new_int64(census->first_ts) : NULL);
-	json_put(object, "last_ts", census->n_events ? json_object_new_int64(census->last_ts) : NULL);
+	json_put(object, "first_ts",
+		 census->n_events ? json_object_new_int64(census->first_ts) : NULL);
+	json_put(object, "last_ts",
+		 census->n_events ? json_object_new_int64(census->last_ts) : NULL);
 }
 
 void info_fill_json(json_object *object, const struct machine *machine, bool verbose)

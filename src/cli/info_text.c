@@ -37,11 +37,12 @@ static void print_census(const struct machine *machine)
 	else
 		print_line(FIELD "none", "events");
 	if (census->n_uncounted_gaps)
-		print_line(FIELD "%" PRIu64 " and an unknown number more; gaps: %" PRIu64 ", %" PRIu64
-				 " of them without a count",
+		print_line(FIELD "%" PRIu64 " and an unknown number more; gaps: %" PRIu64
+				 ", %" PRIu64 " of them without a count",
 			   "lost", census->n_lost, census->n_gaps, census->n_uncounted_gaps);
 	else if (census->n_gaps)
-		print_line(FIELD "%" PRIu64 "; gaps: %" PRIu64, "lost", census->n_lost, census->n_gaps);
+		print_line(FIELD "%" PRIu64 "; gaps: %" PRIu64, "lost", census->n_lost,
+			   census->n_gaps);
 }
 
 static void print_clock(const struct session *session, const struct machine *machine)
@@ -55,8 +56,8 @@ static void print_clock(const struct session *session, const struct machine *mac
 		g_string_append(line, ", in ticks of unknown rate (see --tsc-khz)");
 	else if (scale->mult != 1)
 		g_string_append_printf(line, ", %.3f MHz",
-				       1e3 * scale->divisor * (double)(UINT64_C(1) << scale->shift) /
-					       scale->mult);
+				       1e3 * scale->divisor *
+					       (double)(UINT64_C(1) << scale->shift) / scale->mult);
 	if (file->date_ns)
 		g_string_append_printf(line, ", DATE %+" PRId64 " ns", file->date_ns);
 	if (file->offset_ns)
@@ -105,7 +106,8 @@ static void print_time_shift_option(const struct dat_time_shift *option)
 	struct table *table = table_new(">CPU|>guest time|>offset|>ratio|>fraction bits");
 
 	print_line(INDENT "TIME_SHIFT  host 0x%016" PRIx64 ", layout %s, %s; as stored:",
-		   option->host_id, option->layout, option->shift.interpolate ? "interpolated" : "steps");
+		   option->host_id, option->layout,
+		   option->shift.interpolate ? "interpolated" : "steps");
 	for (size_t cpu = 0; cpu < option->shift.n_tables; cpu++)
 		for (size_t i = 0; i < option->shift.tables[cpu].n_samples; i++) {
 			const struct clock_sample *sample = &option->shift.tables[cpu].samples[i];
@@ -124,7 +126,8 @@ static void print_options(const struct dat_file *file)
 	if (file->recorder)
 		print_line(FIELD "trace-cmd %s", "recorder", file->recorder);
 	if (file->tsc_mult)
-		print_line(FIELD "multiplier %u, shift %u", "TSC2NSEC", file->tsc_mult, file->tsc_shift);
+		print_line(FIELD "multiplier %u, shift %u", "TSC2NSEC", file->tsc_mult,
+			   file->tsc_shift);
 	array_for_each(const struct dat_guest, guest, file->guests)
 		print_guest_option(guest);
 	if (file->time_shift.layout)
@@ -138,7 +141,8 @@ static void print_heading(const struct session *session, const struct machine *m
 
 	if (machine->role == MACHINE_GUEST)
 		g_string_append_printf(line, "guest of %s",
-				       machine->host ? machine->host->name : "a host that is not loaded");
+				       machine->host ? machine->host->name
+						     : "a host that is not loaded");
 	ptr_array_for_each(const struct machine, guest, session->machines)
 		if (guest->host == machine) {
 			g_string_append_printf(line, "%s%s", lead, guest->name);

@@ -56,7 +56,8 @@ static int arguments_parse(const struct command **command, int argc, char **argv
 	if (!g_option_context_parse(context, &argc, &argv, &failure))
 		return error_set(err, -EINVAL, "%s; see %s --help", failure->message, program);
 	if (!call->request.paths && !*version)
-		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help", program);
+		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help",
+				 program);
 	return 0;
 }
 

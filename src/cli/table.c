@@ -54,7 +54,8 @@ void table_print(struct table *table, const char *indent)
 	char *const *cells = (char *const *)table->cells->pdata;
 
 	for (guint i = 0; i < table->cells->len; i++)
-		widths[i % table->n_columns] = MAX(widths[i % table->n_columns], display_width(cells[i]));
+		widths[i % table->n_columns] =
+			MAX(widths[i % table->n_columns], display_width(cells[i]));
 	for (guint i = 0; i < table->cells->len; i++) {
 		const guint column = i % table->n_columns;
 		const int padding = widths[column] - display_width(cells[i]);

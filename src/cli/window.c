@@ -28,9 +28,10 @@ static int settings_prepare(struct error *err)
 {
 	const char *chosen = g_getenv("KS_USER_CACHE_DIR");
 	const bool is_root = !geteuid();
-	g_autofree char *folder = chosen && *chosen ? g_strdup(chosen)
-				  : is_root ? g_build_filename(g_get_user_cache_dir(), "vmshark", NULL)
-					    : NULL;
+	g_autofree char *folder =
+		chosen && *chosen ? g_strdup(chosen)
+		: is_root	  ? g_build_filename(g_get_user_cache_dir(), "vmshark", NULL)
+				  : NULL;
 
 	if (folder && g_mkdir_with_parents(folder, 0700))
 		return error_set(err, -EIO, "%s: %s", folder, g_strerror(errno));
@@ -84,15 +85,18 @@ static int window_run(struct invocation *call, struct error *err)
 	g_autofree char *plugin = NULL, *shim = NULL;
 
 	if (call->json)
-		return error_set(err, -EINVAL, "--json needs a command, as in: vmshark info --json");
+		return error_set(err, -EINVAL,
+				 "--json needs a command, as in: vmshark info --json");
 	if (!has_display())
-		return error_set(err, -ENODEV, "there is no display; vmshark info works without one");
+		return error_set(err, -ENODEV,
+				 "there is no display; vmshark info works without one");
 	if (library_find("plugin-vmshark.so", &plugin, err) ||
 	    library_find("vmshark-shim.so", &shim, err))
 		return -ENOENT;
 	if (strchr(plugin, ','))
 		return error_set(err, -ENOTSUP,
-				 "%s: KernelShark cannot load a plugin whose path has a comma", plugin);
+				 "%s: KernelShark cannot load a plugin whose path has a comma",
+				 plugin);
 
 	const int list = list_create(&call->request, err);
 

@@ -124,8 +124,9 @@ static inline int64_t segment_apply(const struct segment *segment, int64_t time)
 				       2 * segment->run);
 	/* Some recorders stored fraction bits beside a ratio of 1, which means "not scaled". */
 	if (base->ratio != 1)
-		shifted = divide_down(clock_saturate(shifted) * ((__int128)1 << base->fraction_bits),
-				      base->ratio);
+		shifted =
+			divide_down(clock_saturate(shifted) * ((__int128)1 << base->fraction_bits),
+				    base->ratio);
 	return clock_saturate(shifted);
 }
 

@@ -61,8 +61,10 @@ records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bo
 
 	while (end - at >= 2 * WORD) {
 		const uint32_t header = load_uint(bytes + at, WORD, big_endian);
-		const uint32_t type = big_endian ? header >> DELTA_BITS : header % (1U << TYPE_BITS);
-		const uint32_t delta = big_endian ? header % (1U << DELTA_BITS) : header >> TYPE_BITS;
+		const uint32_t type =
+			big_endian ? header >> DELTA_BITS : header % (1U << TYPE_BITS);
+		const uint32_t delta =
+			big_endian ? header % (1U << DELTA_BITS) : header >> TYPE_BITS;
 		uint64_t size = (uint64_t)type * WORD;
 		uint32_t payload = at + WORD;
 
@@ -70,7 +72,8 @@ records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bo
 			const uint64_t word = load_uint(bytes + payload, WORD, big_endian);
 
 			if (type >= RECORD_TIME_EXTEND) {
-				time = type == RECORD_TIME_STAMP ? time & ~ABSOLUTE_TIME_MASK : time;
+				time = type == RECORD_TIME_STAMP ? time & ~ABSOLUTE_TIME_MASK
+								 : time;
 				time += (word << DELTA_BITS) + delta;
 				at += 2 * WORD;
 				continue;
@@ -97,7 +100,8 @@ records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bo
 			.run = run,
 			.offset = payload,
 			.size = size,
-			.pid = (int32_t)load_uint(bytes + payload + COMMON_PID_OFFSET, WORD, big_endian),
+			.pid = (int32_t)load_uint(bytes + payload + COMMON_PID_OFFSET, WORD,
+						  big_endian),
 			.id = (int32_t)load_uint(bytes + payload, sizeof(uint16_t), big_endian),
 		};
 		at = payload + size;
@@ -168,8 +172,8 @@ static void run_reserve(struct dat_run *run, size_t size)
 	run->capacity = size;
 	run->bytes = g_malloc(size + SLACK);
 	/* The smallest event takes three words; a page's header makes room for one of two marks. */
-	run->events = g_new(struct dat_event,
-			    size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);
+	run->events =
+		g_new(struct dat_event, size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);
 }
 
 void dat_run_decode(struct dat_run *run, const struct dat_source *source, const struct dat_cpu *cpu,
@@ -190,9 +194,10 @@ void dat_run_decode(struct dat_run *run, const struct dat_source *source, const 
 		add_damage_mark(run, 0);
 		return;
 	}
-	if (place->packed_size ? dat_file_unpack(file, place->offset, place->packed_size, run->bytes,
-						 place->size, &err)
-			       : dat_file_read(file, place->offset, run->bytes, place->size, &err)) {
+	if (place->packed_size
+		    ? dat_file_unpack(file, place->offset, place->packed_size, run->bytes,
+				      place->size, &err)
+		    : dat_file_read(file, place->offset, run->bytes, place->size, &err)) {
 		dat_file_damage(file, "CPU %d: %s", cpu->id, err.text);
 		add_damage_mark(run, 0);
 		return;

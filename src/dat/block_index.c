@@ -14,7 +14,8 @@ static int index_plain(const struct dat_file *file, uint32_t page_size, struct d
 		       struct error *err)
 {
 	const uint64_t step = MAX(PLAIN_BLOCK_SIZE / page_size, 1) * (uint64_t)page_size;
-	const uint64_t present = MIN(cpu->data.size, file->size - MIN(cpu->data.offset, file->size));
+	const uint64_t present =
+		MIN(cpu->data.size, file->size - MIN(cpu->data.offset, file->size));
 
 	for (uint64_t done = 0; done < present; done += step) {
 		const struct dat_block block = {.offset = cpu->data.offset + done,
@@ -24,7 +25,8 @@ static int index_plain(const struct dat_file *file, uint32_t page_size, struct d
 	}
 	if (present < cpu->data.size)
 		return error_set(err, -EBADMSG,
-				 "the file is cut short: %" PRIu64 " bytes are missing at offset %" PRIu64,
+				 "the file is cut short: %" PRIu64
+				 " bytes are missing at offset %" PRIu64,
 				 cpu->data.size - present, cpu->data.offset + present);
 	return 0;
 }

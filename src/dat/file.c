@@ -58,8 +58,8 @@ struct dat_buffer *buffer_add(struct dat_file *file, const char *name, uint32_t 
 	return buffer;
 }
 
-int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id,
-		   struct dat_extent data, struct error *err)
+int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id, struct dat_extent data,
+		   struct error *err)
 {
 	const struct dat_cpu cpu = {.id = (int)id, .data = data};
 	guint place = buffer->cpus->len;
@@ -79,7 +79,8 @@ int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id,
 static int page_header_parse(struct dat_file *file, struct error *err)
 {
 	static const char tag[] = "header_page";
-	g_autoptr(GBytes) content = dat_file_extent(file, &file->sections[DAT_SECTION_HEADERS], err);
+	g_autoptr(GBytes) content =
+		dat_file_extent(file, &file->sections[DAT_SECTION_HEADERS], err);
 
 	if (!content)
 		return -EBADMSG;
@@ -92,8 +93,9 @@ static int page_header_parse(struct dat_file *file, struct error *err)
 	if (!tagged || in.overran)
 		return error_set(err, -EBADMSG, "the description of a page is missing");
 	if (!cursor_left(&description))
-		return error_set(err, -ENOTSUP,
-				 "the ring buffer format of Linux 2.6.29 and older is not supported");
+		return error_set(
+			err, -ENOTSUP,
+			"the ring buffer format of Linux 2.6.29 and older is not supported");
 
 	g_autofree char *text = cursor_dup_text(&description);
 	const char *commit = strstr(text, "commit;");
@@ -101,7 +103,8 @@ static int page_header_parse(struct dat_file *file, struct error *err)
 	const int64_t long_size = size ? g_ascii_strtoll(size + strlen("size:"), NULL, 10) : 0;
 
 	if (long_size != sizeof(uint32_t) && long_size != sizeof(uint64_t))
-		return error_set(err, -EBADMSG, "the description of a page has no usable length field");
+		return error_set(err, -EBADMSG,
+				 "the description of a page has no usable length field");
 	file->long_size = (int)long_size;
 	return 0;
 }
@@ -113,7 +116,8 @@ static int header_parse(struct dat_file *file, struct window *in, struct error *
 	if (!file->size)
 		return error_set(err, -ENODATA, "the file is empty");
 	if (cursor_left(&magic) && !memcmp(magic.at, "PERFILE", strlen("PERFILE")))
-		return error_set(err, -EBADMSG, "this is a perf.data file, not a trace-cmd recording");
+		return error_set(err, -EBADMSG,
+				 "this is a perf.data file, not a trace-cmd recording");
 	if (!cursor_expect(&magic, DAT_MAGIC, DAT_MAGIC_SIZE))
 		return error_set(err, -EBADMSG, "not a trace-cmd recording");
 
@@ -121,7 +125,8 @@ static int header_parse(struct dat_file *file, struct window *in, struct error *
 
 	if (!in->overran && strcmp(version, "6") != 0 && strcmp(version, "7") != 0)
 		return error_set(err, -ENOTSUP,
-				 "trace.dat version %s is not supported, only 6 and 7 are", version);
+				 "trace.dat version %s is not supported, only 6 and 7 are",
+				 version);
 	file->version = *version - '0';
 	file->big_endian = window_uint(in, 1);
 	window_skip(in, 1);

@@ -163,7 +163,8 @@ char *dat_formats_resolve(void *data, unsigned long long *address, char **module
 
 	dat_formats_lock();
 	if (!formats->symbols) {
-		g_autofree char *kallsyms = dat_file_section_text(formats->file, DAT_SECTION_KALLSYMS);
+		g_autofree char *kallsyms =
+			dat_file_section_text(formats->file, DAT_SECTION_KALLSYMS);
 
 		formats->symbols = tep_alloc();
 		errno = 0;

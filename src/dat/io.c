@@ -11,7 +11,8 @@
 #define PACKED_HEADER_SIZE 8
 
 static const char *const section_names[DAT_N_SECTIONS] = {
-	"page header", "ftrace formats", "event formats", "kallsyms", "printk formats", "task names",
+	"page header", "ftrace formats", "event formats",
+	"kallsyms",    "printk formats", "task names",
 };
 
 static int check_range(const struct dat_file *file, uint64_t offset, uint64_t size,

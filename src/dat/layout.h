@@ -36,7 +36,7 @@ char *active_clock(const struct cursor *text);
 /* Adds an instance, or finds the top buffer if `name` is empty. NULL on failure. */
 struct dat_buffer *buffer_add(struct dat_file *file, const char *name, uint32_t page_size,
 			      struct error *err);
-int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id,
-		   struct dat_extent data, struct error *err);
+int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id, struct dat_extent data,
+		   struct error *err);
 
 #define LATENCY_FORMAT_ERROR "this is a latency-format trace, which holds text and no events"

@@ -105,7 +105,8 @@ static int cpu_table_parse(struct dat_file *file, struct window *in, const char 
 		data.size = window_uint(in, sizeof(uint64_t));
 		if (in->overran)
 			return error_set(err, -EBADMSG,
-					 "the table of CPUs at offset %" PRIu64 " is cut short", start);
+					 "the table of CPUs at offset %" PRIu64 " is cut short",
+					 start);
 		if (buffer_add_cpu(buffer, cpu, data, err))
 			return -EBADMSG;
 	}

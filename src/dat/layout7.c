@@ -17,14 +17,16 @@ static int section_locate(const struct dat_file *file, uint64_t offset, uint16_t
 
 	if (dat_file_read(file, offset, header, sizeof(header), err))
 		return error_set(err, -EBADMSG,
-				 "the file is cut short: section %u at offset %" PRIu64 " is missing",
+				 "the file is cut short: section %u at offset %" PRIu64
+				 " is missing",
 				 id, offset);
 
 	const uint16_t found = cursor_u16(&in);
 
 	if (found != id)
-		return error_set(err, -EBADMSG, "expected section %u at offset %" PRIu64 ", found %u",
-				 id, offset, found);
+		return error_set(err, -EBADMSG,
+				 "expected section %u at offset %" PRIu64 ", found %u", id, offset,
+				 found);
 	body->compressed = cursor_u16(&in) & SECTION_COMPRESSED;
 	cursor_u32(&in); /* the name, which nothing needs */
 	body->size = cursor_u64(&in);
@@ -100,7 +102,8 @@ static int options_parse(struct dat_file *file, uint64_t *offset, struct error *
 
 		if (in.overran)
 			return error_set(err, -EBADMSG,
-					 "the options at offset %" PRIu64 " are cut short", *offset);
+					 "the options at offset %" PRIu64 " are cut short",
+					 *offset);
 		if (id == DAT_OPTION_DONE) {
 			*offset = cursor_u64(&option);
 			return 0;

@@ -121,8 +121,9 @@ static bool round_fits(const struct dat_merge *merge, int64_t time)
 		const uint32_t n = lane_blocks_until(lane, time);
 
 		if (n)
-			bytes += (uint64_t)n * MAX(g_array_index(lane->cpu->blocks, struct dat_block,
-								 lane->next_block).size,
+			bytes += (uint64_t)n * MAX(g_array_index(lane->cpu->blocks,
+								 struct dat_block, lane->next_block)
+							   .size,
 						   lane->source->buffer->page_size);
 	}
 	return bytes <= merge->round_bytes;
@@ -143,8 +144,9 @@ static void round_plan(struct dat_merge *merge)
 			const struct job job = {
 				.lane = lane,
 				.block = lane->next_block++,
-				.run = spare->len ? g_ptr_array_steal_index_fast(spare, spare->len - 1)
-						  : g_new0(struct dat_run, 1),
+				.run = spare->len
+					       ? g_ptr_array_steal_index_fast(spare, spare->len - 1)
+					       : g_new0(struct dat_run, 1),
 			};
 
 			g_array_append_val(merge->jobs, job);
@@ -193,7 +195,8 @@ static void round_decode(struct dat_merge *merge)
 static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t time)
 {
 	for (struct dat_run *run; (run = g_queue_peek_head(&lane->runs));) {
-		const struct dat_span rest = {run->events + lane->used, run->events + run->n_events};
+		const struct dat_span rest = {run->events + lane->used,
+					      run->events + run->n_events};
 		const struct dat_span taken = {rest.begin, dat_span_seek(rest, time)};
 
 		if (taken.begin != taken.end)

@@ -65,8 +65,9 @@ static int trace_id_parse(struct cursor *in, uint64_t *trace_id, struct error *e
 static int guest_set_thread(struct dat_guest *guest, uint64_t cpu, int32_t tid, struct error *err)
 {
 	if (cpu >= DAT_MAX_CPUS)
-		return error_set(err, -E2BIG, "GUEST option lists vCPU %" PRIu64 "; the limit is %d",
-				 cpu, DAT_MAX_CPUS);
+		return error_set(err, -E2BIG,
+				 "GUEST option lists vCPU %" PRIu64 "; the limit is %d", cpu,
+				 DAT_MAX_CPUS);
 	if (cpu >= guest->n_vcpus)
 		guest->host_tids = g_renew(int32_t, guest->host_tids, cpu + 1);
 	while (guest->n_vcpus <= cpu)

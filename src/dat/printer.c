@@ -85,8 +85,9 @@ static char *state_name_new(struct dat_printer *printer, const struct dat_event 
 	trace_seq_terminate(&text);
 
 	const char *state = strstr(text.buffer, label);
-	char *name = state ? g_strndup(state + strlen(label), strcspn(state + strlen(label), " "))
-			   : g_strdup_printf("%" PRId64, dat_field_read(printer->prev_state, event));
+	char *name =
+		state ? g_strndup(state + strlen(label), strcspn(state + strlen(label), " "))
+		      : g_strdup_printf("%" PRId64, dat_field_read(printer->prev_state, event));
 
 	trace_seq_destroy(&text);
 	return name;
@@ -109,9 +110,10 @@ static const char *state_name(struct dat_printer *printer, const struct dat_even
 static void print_switch_side(struct trace_seq *text, const struct switch_side *side,
 			      const struct dat_event *event)
 {
-	trace_seq_printf(text, "%.*s:%d [%d]", dat_field_fits(side->comm, event) ? side->comm.size : 0,
-			 dat_event_data(event) + side->comm.offset,
-			 (int)dat_field_read(side->pid, event), (int)dat_field_read(side->prio, event));
+	trace_seq_printf(
+		text, "%.*s:%d [%d]", dat_field_fits(side->comm, event) ? side->comm.size : 0,
+		dat_event_data(event) + side->comm.offset, (int)dat_field_read(side->pid, event),
+		(int)dat_field_read(side->prio, event));
 }
 
 static void print_switch(struct dat_printer *printer, const struct dat_event *event)
@@ -170,8 +172,8 @@ static void print_graph(struct dat_printer *printer, const struct dat_event *eve
 	char duration[sizeof("$ 18446744073709551.615 us")] = "";
 
 	if (exit) {
-		const uint64_t ns =
-			graph_field(printer, exit, "rettime") - graph_field(printer, exit, "calltime");
+		const uint64_t ns = graph_field(printer, exit, "rettime") -
+				    graph_field(printer, exit, "calltime");
 
 		g_snprintf(duration, sizeof(duration), "%c %" PRIu64 ".%03" PRIu64 " us",
 			   duration_sign(ns), ns / 1000, ns % 1000);
@@ -212,7 +214,8 @@ const char *dat_printer_info(struct dat_printer *printer, const struct dat_event
 {
 	trace_seq_reset(&printer->text);
 	if (!dat_formats_event(printer->formats, event->id))
-		trace_seq_printf(&printer->text, "[the file has no format for event %d]", event->id);
+		trace_seq_printf(&printer->text, "[the file has no format for event %d]",
+				 event->id);
 	else if (!dat_formats_fits(printer->formats, event))
 		trace_seq_puts(&printer->text, "[the record is shorter than its format]");
 	else if (event->id == printer->switch_id)

@@ -48,7 +48,8 @@ static bool run_fetch(struct dat_records *records, struct dat_run *run, int cpu_
 		return true;
 
 	struct dat_cpu *cpu =
-		cpus->len ? bsearch(&cpu_id, cpus->data, cpus->len, sizeof(*cpu), compare_cpu) : NULL;
+		cpus->len ? bsearch(&cpu_id, cpus->data, cpus->len, sizeof(*cpu), compare_cpu)
+			  : NULL;
 
 	if (!cpu)
 		return false;
@@ -84,7 +85,8 @@ const struct dat_event *dat_records_next(struct dat_records *records, const stru
 
 	if (event + 1 < run->events + run->n_events)
 		return event + 1;
-	if (run_fetch(records, &records->ahead, run->cpu, run->block + 1) && records->ahead.n_events)
+	if (run_fetch(records, &records->ahead, run->cpu, run->block + 1) &&
+	    records->ahead.n_events)
 		return records->ahead.events;
 	return NULL;
 }

@@ -51,7 +51,8 @@ static struct task *task_find_or_add(struct dat_tasks *tasks, int32_t pid)
 	struct task *task = task_find(tasks, pid);
 
 	if (!task) {
-		task = g_malloc0(sizeof(*task) + (tasks->n_cpus / WORD_BITS + 1) * sizeof(uint64_t));
+		task = g_malloc0(sizeof(*task) +
+				 (tasks->n_cpus / WORD_BITS + 1) * sizeof(uint64_t));
 		task->pid = pid;
 		g_hash_table_insert(tasks->by_pid, GINT_TO_POINTER(pid), task);
 	}
@@ -96,9 +97,9 @@ struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *forma
 	for (size_t i = 0; i < G_N_ELEMENTS(naming_events); i++) {
 		const int id = dat_formats_id(formats, "sched", naming_events[i].event);
 
-		tasks->namings[i] = (struct naming){
-			id, dat_formats_field(formats, id, naming_events[i].pid),
-			dat_formats_field(formats, id, naming_events[i].comm)};
+		tasks->namings[i] =
+			(struct naming){id, dat_formats_field(formats, id, naming_events[i].pid),
+					dat_formats_field(formats, id, naming_events[i].comm)};
 		if (id >= 0) {
 			tasks->first_naming_id = MIN(tasks->first_naming_id, id);
 			tasks->last_naming_id = MAX(tasks->last_naming_id, id);
@@ -127,9 +128,9 @@ static void learn_names(struct dat_tasks *tasks, const struct dat_event *event)
 		struct task *task = task_get(tasks, (int32_t)dat_field_read(naming->pid, event));
 
 		if (!task->name && dat_field_fits(naming->comm, event))
-			task->name = g_strndup((const char *)dat_event_data(event) +
-						       naming->comm.offset,
-					       naming->comm.size);
+			task->name =
+				g_strndup((const char *)dat_event_data(event) + naming->comm.offset,
+					  naming->comm.size);
 	}
 }
 
@@ -139,7 +140,8 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_event *const *e
 		const struct dat_event *event = events[i];
 		const unsigned cpu = event->run->cpu;
 
-		task_get(tasks, event->pid)->cpus[cpu / WORD_BITS] |= UINT64_C(1) << cpu % WORD_BITS;
+		task_get(tasks, event->pid)->cpus[cpu / WORD_BITS] |= UINT64_C(1)
+								      << cpu % WORD_BITS;
 		if (event->id >= tasks->first_naming_id && event->id <= tasks->last_naming_id)
 			learn_names(tasks, event);
 	}

@@ -28,7 +28,8 @@ static size_t surplus_samples(struct cursor in, size_t n_tables)
 {
 	const uint64_t size = cursor_left(&in), sample_size = 3 * VALUE_SIZE;
 	const uint64_t count = cursor_u32(&in);
-	const uint64_t even_size = n_tables * (sizeof(uint32_t) + count * (sample_size + VALUE_SIZE));
+	const uint64_t even_size =
+		n_tables * (sizeof(uint32_t) + count * (sample_size + VALUE_SIZE));
 
 	return size > even_size ? (size - even_size) / sample_size : 0;
 }
@@ -80,8 +81,8 @@ static bool layout_parse(struct cursor in, const struct layout *layout, struct c
 	for (size_t cpu = 0; cpu < n_tables; cpu++) {
 		if (!table_parse(&in, layout, cpu < surplus, &shift->tables[cpu]))
 			return false;
-		if (layout->uneven && shift->tables[cpu].n_samples + (cpu >= surplus) !=
-					      shift->tables[0].n_samples)
+		if (layout->uneven &&
+		    shift->tables[cpu].n_samples + (cpu >= surplus) != shift->tables[0].n_samples)
 			return false;
 	}
 	for (size_t cpu = 0; cpu < n_tables && layout->fractions; cpu++)
@@ -96,9 +97,10 @@ static int shift_normalize(struct clock_shift *shift, struct error *err)
 
 		for (size_t i = 0; i < table->n_samples; i++)
 			if (!clock_sample_is_valid(&table->samples[i]))
-				return error_set(err, -EBADMSG,
-						 "TIME_SHIFT option: sample %zu of CPU %zu is out of range",
-						 i, cpu);
+				return error_set(
+					err, -EBADMSG,
+					"TIME_SHIFT option: sample %zu of CPU %zu is out of range",
+					i, cpu);
 		clock_table_normalize(table);
 	}
 	return 0;
@@ -115,10 +117,11 @@ int time_shift_parse(struct cursor in, struct dat_time_shift *time_shift, struct
 			parsed.layout = layouts[i].name;
 	}
 
-	const int status = parsed.layout
-				   ? shift_normalize(&parsed.shift, err)
-				   : error_set(err, -EBADMSG,
-					       "TIME_SHIFT option of %zu bytes fits no known layout", size);
+	const int status =
+		parsed.layout
+			? shift_normalize(&parsed.shift, err)
+			: error_set(err, -EBADMSG,
+				    "TIME_SHIFT option of %zu bytes fits no known layout", size);
 
 	clock_shift_clear(status ? &parsed.shift : &time_shift->shift);
 	if (!status)

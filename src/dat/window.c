@@ -36,12 +36,14 @@ static struct cursor window_peek(struct window *window, uint64_t size)
 	if (window->offset < window->held_offset ||
 	    window->offset + size > window->held_offset + window->held->len) {
 		window->held_offset = window->offset;
-		g_byte_array_set_size(window->held, MIN(MAX(size, READ_AHEAD), window_left(window)));
+		g_byte_array_set_size(window->held,
+				      MIN(MAX(size, READ_AHEAD), window_left(window)));
 		if (dat_file_read(window->file, window->offset, window->held->data,
 				  window->held->len, &err))
 			size = g_byte_array_set_size(window->held, 0)->len;
 	}
-	return cursor_over(size ? window->held->data + (window->offset - window->held_offset) : NULL,
+	return cursor_over(size ? window->held->data + (window->offset - window->held_offset)
+				: NULL,
 			   size, window->file->big_endian);
 }
 

@@ -24,7 +24,8 @@ static void add_point(GArray *points, const struct clocks *clocks, int64_t store
 GArray *drift_samples(const struct session *session, const struct machine *guest, int vcpu)
 {
 	const struct clock_shift *shift = &guest->file->time_shift.shift;
-	const struct clocks clocks = {guest->clock, session_clock(session, guest, CLOCK_MODE_RECORDED),
+	const struct clocks clocks = {guest->clock,
+				      session_clock(session, guest, CLOCK_MODE_RECORDED),
 				      session_clock(session, guest, CLOCK_MODE_RAW), vcpu};
 	GArray *points = g_array_new(FALSE, FALSE, sizeof(struct drift_point));
 
@@ -94,7 +95,8 @@ char *drift_summary(const struct session *session, const struct machine *guest)
 
 	g_autoptr(GArray) samples = drift_samples(session, guest, (int)(table - shift->tables));
 	const int64_t offset = g_array_index(samples, struct drift_point, 0).offset;
-	GString *line = g_string_new(session->options.clock == CLOCK_MODE_RAW ? "not applied: " : "");
+	GString *line =
+		g_string_new(session->options.clock == CLOCK_MODE_RAW ? "not applied: " : "");
 	char text[TIME_TEXT_SIZE];
 	double ppm;
 
@@ -102,8 +104,9 @@ char *drift_summary(const struct session *session, const struct machine *guest)
 			       time_format(offset, guest->in_ticks, text),
 			       guest->in_ticks ? "ticks" : "s");
 	if (drift_ppm(samples, &ppm))
-		g_string_append_printf(line, ", drift %s ppm",
-				       g_ascii_formatd(text, sizeof(text), "%+.2f", round(ppm * 100) / 100 + 0));
+		g_string_append_printf(
+			line, ", drift %s ppm",
+			g_ascii_formatd(text, sizeof(text), "%+.2f", round(ppm * 100) / 100 + 0));
 	g_string_append_printf(line, ", %u sample%s a vCPU%s", samples->len,
 			       samples->len == 1 ? "" : "s",
 			       table->samples[0].ratio == 1 ? "" : ", scaled TSC");

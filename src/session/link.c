@@ -25,9 +25,9 @@ static void find_hosts(const GPtrArray *machines)
 		if (machine_depth(machine) >= CLOCK_MAX_NESTING)
 			machine->host = NULL;
 	ptr_array_for_each(struct machine, machine, machines)
-		machine->listing = machine->host ? dat_file_guest(machine->host->file,
-								  machine->file->trace_id)
-						 : NULL;
+		machine->listing =
+			machine->host ? dat_file_guest(machine->host->file, machine->file->trace_id)
+				      : NULL;
 }
 
 static bool has_guests(const GPtrArray *machines, const struct machine *host)
@@ -54,7 +54,8 @@ static struct machine *choose_reference(const GPtrArray *machines)
 
 	ptr_array_for_each(struct machine, machine, machines) {
 		const int rank = 4 * (machine->role == MACHINE_HOST) +
-				 2 * has_guests(machines, machine) + (machine->role == MACHINE_ALONE);
+				 2 * has_guests(machines, machine) +
+				 (machine->role == MACHINE_ALONE);
 
 		if (!machine->host && rank > best_rank) {
 			best = machine;
@@ -101,7 +102,7 @@ static void give_name(const struct session *session, struct machine *machine)
 	const bool listed = machine->listing && *machine->listing->name;
 	g_autofree char *wanted = machine->role == MACHINE_HOST ? g_strdup("host")
 				  : listed			? g_strdup(machine->listing->name)
-								: name_from_path(machine->file->path);
+					   : name_from_path(machine->file->path);
 	char *name = g_strdup(wanted);
 
 	for (int repeat = 2; session_find(session, name); repeat++) {
@@ -145,7 +146,8 @@ struct clock_map session_clock(const struct session *session, const struct machi
 	struct clock_map map = {0};
 	__int128 offset = 0;
 
-	/* An OFFSET is the user's wish, so all count; a DATE fits only the clock it was taken on. */
+	/* An OFFSET is the user's wish, so all count; a DATE fits only the clock it was taken on.
+	 */
 	for (;; machine = machine->host) {
 		const bool shifted = mode != CLOCK_MODE_RAW && machine_has_samples(machine);
 

@@ -17,8 +17,8 @@ struct machine *machine_open(const char *path, struct error *err)
 	machine->clock = clock_map_identity;
 	machine->sources = g_new(struct dat_source, file->buffers->len);
 	for (guint i = 0; i < file->buffers->len; i++)
-		machine->sources[i] =
-			(struct dat_source){file, dat_file_buffer(file, i), &machine->clock, machine};
+		machine->sources[i] = (struct dat_source){file, dat_file_buffer(file, i),
+							  &machine->clock, machine};
 	return machine;
 }
 

@@ -25,10 +25,10 @@ enum machine_sync {
 struct census {
 	bool complete;
 	uint64_t n_events;
-	uint64_t n_lost;	   /* in the gaps that have a count */
-	uint64_t n_gaps;	   /* places where events are missing */
-	uint64_t n_uncounted_gaps; /* of those */
-	int64_t first_ts, last_ts; /* on the timeline */
+	uint64_t n_lost;		     /* in the gaps that have a count */
+	uint64_t n_gaps;		     /* places where events are missing */
+	uint64_t n_uncounted_gaps;	     /* of those */
+	int64_t first_ts, last_ts;	     /* on the timeline */
 	const struct dat_buffer *kvm_buffer; /* the first in which a vCPU entered its guest */
 };
 
@@ -51,7 +51,11 @@ struct machine {
 	struct dat_formats *formats;
 	struct dat_tasks *tasks;
 	struct dat_printer *printer;
-	enum { KVM_UNKNOWN, KVM_ABSENT, KVM_PRESENT } kvm;
+	enum {
+		KVM_UNKNOWN,
+		KVM_ABSENT,
+		KVM_PRESENT
+	} kvm;
 };
 
 struct machine *machine_open(const char *path, struct error *err);

@@ -37,8 +37,9 @@ static struct machine *gather_file(struct gathering *gathering, const char *path
 		return machine;
 	}
 	if (!dat_file_is_same(copy->file, machine->file))
-		warn(gathering->opened, g_strdup_printf("%s: left out: it has the same trace id as %s",
-							path, copy->file->path));
+		warn(gathering->opened,
+		     g_strdup_printf("%s: left out: it has the same trace id as %s", path,
+				     copy->file->path));
 	machine_free(machine);
 	return NULL;
 }
@@ -85,7 +86,8 @@ static int gather(struct gathering *gathering, char **paths, struct error *err)
 	if (gathering->all->machines->len)
 		return 0;
 	if (!warnings->len)
-		return error_set(err, -ENODATA, "%s: the folder holds no trace-cmd recording", *paths);
+		return error_set(err, -ENODATA, "%s: the folder holds no trace-cmd recording",
+				 *paths);
 
 	g_autofree char *cause = g_ptr_array_steal_index(warnings, warnings->len - 1);
 
@@ -159,11 +161,11 @@ static void warn_of_missing_peers(struct opened *opened, const struct session *s
 			ptr_array_for_each(const struct machine, guest, session->machines)
 				present |= guest->listing == listing;
 			if (!present)
-				warn(opened, g_strdup_printf("%s: the file of its guest %s%s(trace id "
-							     "0x%016" PRIx64 ") was not found beside it",
-							     file->path, listing->name,
-							     *listing->name ? " " : "",
-							     listing->trace_id));
+				warn(opened,
+				     g_strdup_printf("%s: the file of its guest %s%s(trace id "
+						     "0x%016" PRIx64 ") was not found beside it",
+						     file->path, listing->name,
+						     *listing->name ? " " : "", listing->trace_id));
 		}
 	}
 }
@@ -171,7 +173,8 @@ static void warn_of_missing_peers(struct opened *opened, const struct session *s
 /* Hosts before their guests; otherwise by name, whatever the order of the arguments. */
 static int compare_machines(const void *left, const void *right)
 {
-	const struct machine *a = *(struct machine *const *)left, *b = *(struct machine *const *)right;
+	const struct machine *a = *(struct machine *const *)left,
+			     *b = *(struct machine *const *)right;
 	g_autofree char *a_name = g_path_get_basename(a->file->path);
 	g_autofree char *b_name = g_path_get_basename(b->file->path);
 	int order = (b->role == MACHINE_HOST) - (a->role == MACHINE_HOST);
@@ -226,8 +229,9 @@ int sessions_open(const struct request *request, struct opened *opened, struct e
 	if (!status)
 		status = gather(&gathering, request->paths, err);
 	if (!status && !request->no_peers)
-		g_ptr_array_extend_and_steal(gathering.all->machines,
-					     peers_beside(gathering.all->machines, opened->warnings));
+		g_ptr_array_extend_and_steal(
+			gathering.all->machines,
+			peers_beside(gathering.all->machines, opened->warnings));
 	if (!status)
 		split(&gathering);
 	session_free(gathering.all);

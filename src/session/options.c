@@ -98,9 +98,10 @@ static int bound_parse(const char *option, const char *text, bool in_ticks, int6
 		       struct error *err)
 {
 	if (text && time_parse(text, in_ticks, time))
-		return error_set(err, -EINVAL,
-				 "%s takes a time as the listing prints it, such as 45.25, not \"%s\"",
-				 option, text);
+		return error_set(
+			err, -EINVAL,
+			"%s takes a time as the listing prints it, such as 45.25, not \"%s\"",
+			option, text);
 	return 0;
 }
 

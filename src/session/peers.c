@@ -59,7 +59,8 @@ static void read_folder_of(struct search *search, const char *path)
 	if (!paths)
 		return;
 	ptr_array_for_each(const char, beside, paths) {
-		struct machine *machine = dat_file_sniff(beside) ? machine_open(beside, &err) : NULL;
+		struct machine *machine =
+			dat_file_sniff(beside) ? machine_open(beside, &err) : NULL;
 
 		if (machine)
 			g_ptr_array_add(search->candidates, machine);
@@ -92,8 +93,8 @@ static struct machine *next_peer(const struct search *search, const struct machi
 				     machine_is_host_of(candidate, machine);
 
 		if (related && !machines_find_copy(search->known, candidate) &&
-		    (!best || is_named_closer(candidate->file->path, best->file->path,
-					      machine->file->path)))
+		    (!best ||
+		     is_named_closer(candidate->file->path, best->file->path, machine->file->path)))
 			best = candidate;
 	}
 	return best;
@@ -105,10 +106,11 @@ static void warn_of_copy(const struct search *search, const struct machine *peer
 	ptr_array_for_each(const struct machine, other, search->candidates)
 		if (peer->file->trace_id && other->file->trace_id == peer->file->trace_id &&
 		    !dat_file_is_same(other->file, peer->file)) {
-			g_ptr_array_add(warnings,
-					g_strdup_printf("%s was taken as the peer; %s has the same "
-							"trace id, so name it if you meant that one",
-							peer->file->path, other->file->path));
+			g_ptr_array_add(
+				warnings,
+				g_strdup_printf("%s was taken as the peer; %s has the same "
+						"trace id, so name it if you meant that one",
+						peer->file->path, other->file->path));
 			return;
 		}
 }
@@ -117,7 +119,8 @@ GPtrArray *peers_beside(const GPtrArray *machines, GPtrArray *warnings)
 {
 	GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
 	g_autoptr(GPtrArray) known = g_ptr_array_new();
-	g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
+	g_autoptr(GPtrArray) candidates =
+		g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
 	g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 	struct search search = {known, candidates, folders};
 

@@ -57,16 +57,19 @@ char *session_sync_problem(const struct session *session, const struct machine *
 
 	if (machine->sync == SYNC_WRONG_PEER && machine_has_samples(machine))
 		return g_strdup_printf("%s: wrong peer: it was recorded with the host of trace id "
-				       "0x%016" PRIx64 ", which %s is not; their times do not compare",
+				       "0x%016" PRIx64
+				       ", which %s is not; their times do not compare",
 				       file->path, file->time_shift.host_id, reference->path);
 	if (machine->sync == SYNC_WRONG_PEER)
-		return g_strdup_printf("%s: wrong peer: it is the host of another recording than %s; "
-				       "their times do not compare",
-				       file->path, reference->path);
+		return g_strdup_printf(
+			"%s: wrong peer: it is the host of another recording than %s; "
+			"their times do not compare",
+			file->path, reference->path);
 	if (machine->sync == SYNC_NO_DATA)
-		return g_strdup_printf("%s: no sync data ties it to %s, so it stays on its own clock; "
-				       "record both with one \"trace-cmd record -A\"",
-				       file->path, (machine->host ? machine->host->file : reference)->path);
+		return g_strdup_printf(
+			"%s: no sync data ties it to %s, so it stays on its own clock; "
+			"record both with one \"trace-cmd record -A\"",
+			file->path, (machine->host ? machine->host->file : reference)->path);
 	return NULL;
 }
 
@@ -85,7 +88,8 @@ void session_add_warnings(const struct session *session, GPtrArray *warnings)
 					g_strdup_printf("%s: buffer %s is on the clock %s, not %s; "
 							"its times are shown as stored",
 							file->path, dat_file_buffer(file, i)->name,
-							dat_file_buffer(file, i)->clock, file->clock));
+							dat_file_buffer(file, i)->clock,
+							file->clock));
 		ptr_array_for_each(const char, damage, file->damage)
 			g_ptr_array_add(warnings, g_strdup(damage));
 	}

@@ -4,10 +4,10 @@
 static const struct {
 	const char *system, *name;
 } entry_events[] = {
-	{"kvm", "kvm_entry"},		/* x86, arm64, riscv */
-	{"kvm_hv", "kvm_guest_enter"},	/* powerpc */
-	{"kvm", "kvm_s390_sie_enter"},	/* s390 */
-	{"kvm", "kvm_enter"},		/* loongarch */
+	{"kvm", "kvm_entry"},	       /* x86, arm64, riscv */
+	{"kvm_hv", "kvm_guest_enter"}, /* powerpc */
+	{"kvm", "kvm_s390_sie_enter"}, /* s390 */
+	{"kvm", "kvm_enter"},	       /* loongarch */
 };
 
 int kvm_entry_id(const struct dat_formats *formats)

@@ -107,9 +107,10 @@ void DriftPlot::chooseUnits()
 	times = times.padded(MIN_OFFSET_SPAN);
 	offsets = offsets.padded(MIN_OFFSET_SPAN);
 
-	const auto *unit = std::find_if(std::begin(units), std::end(units) - 1, [&](const auto &each) {
-		return offsets.high - offsets.low >= 2 * each.size;
-	});
+	const auto *unit =
+		std::find_if(std::begin(units), std::end(units) - 1, [&](const auto &each) {
+			return offsets.high - offsets.low >= 2 * each.size;
+		});
 
 	_timeUnit = NSEC_PER_SEC;
 	_offsetUnit = _drift.inTicks ? 1 : unit->size;
@@ -127,8 +128,9 @@ QPointF DriftPlot::place(const DriftPoint &point) const
 
 void DriftPlot::addSeries(const QVector<DriftPoint> &points, int vcpu, bool asLine)
 {
-	auto *series = new KPlotObject(vcpuColor(vcpu), asLine ? KPlotObject::Lines : KPlotObject::Points,
-				       SAMPLE_RADIUS, SHAPES[vcpu % std::size(SHAPES)]);
+	auto *series =
+		new KPlotObject(vcpuColor(vcpu), asLine ? KPlotObject::Lines : KPlotObject::Points,
+				SAMPLE_RADIUS, SHAPES[vcpu % std::size(SHAPES)]);
 
 	/* vCPUs often share one curve: dashes let the one below show through. */
 	series->setLinePen(QPen(vcpuColor(vcpu), 1.6, vcpu % 2 ? Qt::DashLine : Qt::SolidLine));
@@ -175,8 +177,9 @@ void DriftPlot::drawAxes(QPainter *painter)
 	painter->setFont(font());
 	for (const double time : times)
 		if (time >= limits.left() && time <= limits.right())
-			painter->drawText(QRectF(mapToWidget({time, 0}).x(), area.bottom() + gap, 0, line),
-					  Qt::AlignCenter | Qt::TextDontClip, label(time, times));
+			painter->drawText(
+				QRectF(mapToWidget({time, 0}).x(), area.bottom() + gap, 0, line),
+				Qt::AlignCenter | Qt::TextDontClip, label(time, times));
 	for (const double offset : offsets)
 		if (offset >= limits.top() && offset <= limits.bottom())
 			painter->drawText(QRectF(-gap, mapToWidget({0, offset}).y(), 0, 0),
