@@ -24,7 +24,6 @@ if(VMSHARK_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(READER REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib)

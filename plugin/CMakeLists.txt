@@ -1,7 +1,7 @@
 pkg_check_modules(KSHARK REQUIRED IMPORTED_TARGET GLOBAL libkshark)
 
 add_library(vmshark-input OBJECT
-	filter.c heap.c input.c load.c methods.c plot.c saved.c stand_in.c streams.c)
+	filter.c heap.c input.c load.c methods.c plot.c rows.c saved.c stand_in.c streams.c)
 target_include_directories(vmshark-input PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(vmshark-input PUBLIC vmshark-core PkgConfig::KSHARK)
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "heap.h"
 
+#include <glib.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE_SIZE ((size_t)1 << HUGE_PAGE_BITS)
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#define PREFETCH_DISTANCE 1024
 /* The size of one heap of a thread's arena, and glibc's default. */
 #define BULK_TOP_PAD (64 << 20)
 #define DEFAULT_TOP_PAD (128 << 10)
@@ -26,4 +29,24 @@ void heap_advise(void *start, size_t size)
 	if (size >= lead + HUGE_PAGE_SIZE)
 		madvise((char *)start + lead, (size - lead) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
 			MADV_HUGEPAGE);
+}
+
+void heap_bulk_alloc(void **objects, size_t n, size_t size)
+{
+	static _Thread_local uintptr_t advised_after;
+	uintptr_t page = advised_after;
+
+	for (size_t i = 0; i < n; i++) {
+		char *object = objects[i] = malloc(size);
+
+		if (!object)
+			g_error("vmshark: out of memory");
+		/* The heap grows upwards, and malloc() is about to write there. */
+		__builtin_prefetch(object + PREFETCH_DISTANCE, 1);
+		if ((uintptr_t)object / HUGE_PAGE_SIZE != page) {
+			page = (uintptr_t)object / HUGE_PAGE_SIZE;
+			heap_advise(object, 2 * HUGE_PAGE_SIZE);
+		}
+	}
+	advised_after = page;
 }

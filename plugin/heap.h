@@ -7,10 +7,6 @@
 #pragma once
 
 #include <stddef.h>
-#include <stdint.h>
-#include <stdlib.h>
-
-#define HUGE_PAGE_BITS 21
 
 void heap_bulk_begin(void);
 void heap_bulk_end(void);
@@ -18,15 +14,5 @@ void heap_bulk_end(void);
 /* Asks for huge pages in a range that has not been touched yet. */
 void heap_advise(void *start, size_t size);
 
-/* malloc() for one of very many. `last_page` is the caller's to keep, and starts as 0. */
-static inline void *heap_bulk_alloc(size_t size, uintptr_t *last_page)
-{
-	char *memory = malloc(size);
-	const uintptr_t page = (uintptr_t)memory >> HUGE_PAGE_BITS;
-
-	if (memory && page != *last_page) {
-		*last_page = page;
-		heap_advise(memory, (size_t)2 << HUGE_PAGE_BITS);
-	}
-	return memory;
-}
+/* Fills `objects` with `n` results of malloc(size). */
+void heap_bulk_alloc(void **objects, size_t n, size_t size);

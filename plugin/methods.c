@@ -2,6 +2,7 @@
 #include "methods.h"
 
 #include "load.h"
+#include "rows.h"
 #include "streams.h"
 
 /* Hold dat_formats_lock(). KernelShark also passes entries that it has only partly filled in. */

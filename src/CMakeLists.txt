@@ -2,7 +2,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS base/*.c clock/*.c dat/*.c vm/*.c sessi
 add_library(vmshark-core STATIC ${core_sources})
 set_target_properties(vmshark-core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(vmshark-core PUBLIC .)
-target_link_libraries(vmshark-core PUBLIC PkgConfig::GLIB PkgConfig::READER OpenMP::OpenMP_C m)
+target_link_libraries(vmshark-core PUBLIC PkgConfig::GLIB PkgConfig::READER m)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(vmshark ${cli_sources})

@@ -156,9 +156,8 @@ static int events_run(struct invocation *call, G_GNUC_UNUSED struct error *err)
 	struct dat_merge *merge = dat_merge_new((struct dat_source *)sources->data, sources->len);
 
 	dat_formats_lock();
-	while (!ferror(stdout) && dat_merge_next(merge, &batch) &&
-	       batch.events[0]->ts <= options->to) {
-		batch = dat_batch_clip(batch, options->from, options->to);
+	dat_merge_set_range(merge, options->from, options->to);
+	while (!ferror(stdout) && dat_merge_next(merge, &batch)) {
 		for (size_t i = 0; i < batch.n_events; i++)
 			(call->json ? print_json : print_text)(&listing, batch.events[i]);
 		if (!isatty(STDOUT_FILENO))

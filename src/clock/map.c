@@ -16,6 +16,12 @@ int64_t clock_saturate(__int128 time)
 
 static inline __int128 divide_down(__int128 dividend, uint64_t divisor)
 {
+	const bool is_small = dividend == (int64_t)dividend && divisor <= INT64_MAX;
+
+	/* Several times faster, and the usual case. */
+	if (is_small)
+		return (int64_t)dividend / (int64_t)divisor -
+		       ((int64_t)dividend % (int64_t)divisor < 0);
 	if (dividend >= 0)
 		return (__int128)((unsigned __int128)dividend / divisor);
 	return -(__int128)(((unsigned __int128)-dividend + divisor - 1) / divisor);
@@ -160,6 +166,8 @@ void clock_map_apply_all(const struct clock_map *map, int cpu, int64_t *times, s
 	for (int level = 0; level < map->n_shifts; level++)
 		shift_apply_all(map->shifts[level], level ? 0 : cpu, times, n, stride);
 
+	if (scale.mult == 1 && !scale.shift && scale.divisor == 1 && !scale.offset)
+		return;
 	for (size_t i = 0; i < n; i++) {
 		int64_t *slot = time_at(times, i, stride);
 		__int128 time = (__int128)*slot * scale.mult >> scale.shift;

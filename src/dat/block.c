@@ -37,6 +37,7 @@ enum record_type {
 
 static void add_mark(struct dat_run *run, uint32_t offset, int64_t ts, uint64_t count)
 {
+	run->n_marks++;
 	run->events[run->n_events++] = (struct dat_event){
 		.ts = ts,
 		.run = run,
@@ -96,7 +97,7 @@ records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bo
 			break;
 		time += delta;
 		*event++ = (struct dat_event){
-			.ts = (int64_t)time,
+			.ts = (int64_t)(time & CLOCK_TIME_LIMIT),
 			.run = run,
 			.offset = payload,
 			.size = size,
@@ -130,7 +131,7 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	if (in.overran)
 		return false;
 	if (commit & COMMIT_LOST)
-		add_mark(run, start, (int64_t)time, n_lost);
+		add_mark(run, start, (int64_t)(time & CLOCK_TIME_LIMIT), n_lost);
 
 	const uint32_t at = records.at - run->bytes, end = records.end - run->bytes;
 	const bool whole = file->big_endian ? records_decode(run, at, end, time, true)
@@ -143,25 +144,34 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	return whole && !cut_short;
 }
 
-/* Converts the stored times. The kernel does not promise that they rise, nor does a correction. */
-static void times_convert(struct dat_run *run)
+/* Converts the stored times of the events up to the next mark that has none. */
+static size_t times_convert(struct dat_run *run, size_t from)
 {
 	struct dat_event *events = run->events;
+	size_t to = run->n_marks ? from : run->n_events;
+
+	while (to < run->n_events && events[to].ts != INT64_MIN)
+		to++;
+	clock_map_apply_all(run->source->clock, run->cpu, &events[from].ts, to - from,
+			    sizeof(*events));
+	for (size_t i = from; i < to && run->n_marks; i++)
+		if (events[i].id == DAT_EVENT_LOST)
+			events[i].ts -= MARK_LEAD;
+	return to;
+}
+
+/* The kernel does not promise that times rise, nor does a correction. */
+static void times_settle(struct dat_run *run)
+{
 	int64_t latest = INT64_MIN;
 
-	for (size_t from = 0, to; from < run->n_events; from = to + 1) {
-		for (to = from; to < run->n_events && events[to].ts != INT64_MIN;)
-			to++;
-		clock_map_apply_all(run->source->clock, run->cpu, &events[from].ts, to - from,
-				    sizeof(*events));
-	}
-	for (size_t i = 0; i < run->n_events; i++) {
-		const bool leads = events[i].id == DAT_EVENT_LOST && events[i].ts != INT64_MIN;
-		const int64_t ts = leads ? events[i].ts - MARK_LEAD : events[i].ts;
-
-		latest = MAX(latest, ts);
-		events[i].ts = latest;
-	}
+	for (size_t from = 0; from < run->n_events;)
+		from = times_convert(run, from) + 1;
+	for (struct dat_event *event = run->events; event < run->events + run->n_events; event++)
+		if (G_UNLIKELY(event->ts < latest))
+			event->ts = latest;
+		else
+			latest = event->ts;
 }
 
 static void run_reserve(struct dat_run *run, size_t size)
@@ -189,7 +199,7 @@ void dat_run_decode(struct dat_run *run, const struct dat_source *source, const 
 	run->source = source;
 	run->cpu = cpu->id;
 	run->block = block;
-	run->n_events = 0;
+	run->n_events = run->n_marks = 0;
 	if (!place->size) {
 		add_damage_mark(run, 0);
 		return;
@@ -212,7 +222,7 @@ void dat_run_decode(struct dat_run *run, const struct dat_source *source, const 
 				place->offset + (place->packed_size ? 0 : start));
 		add_damage_mark(run, start + size - 1);
 	}
-	times_convert(run);
+	times_settle(run);
 }
 
 void dat_run_clear(struct dat_run *run)

@@ -41,8 +41,8 @@ struct dat_run {
 	uint32_t block;
 	uint8_t *bytes;
 	struct dat_event *events;
-	size_t n_events;
-	size_t capacity; /* of `bytes` */
+	size_t n_events, n_marks; /* the marks are among the events */
+	size_t capacity;	  /* of `bytes` */
 };
 
 /* Lists a CPU's blocks, unless that has been done. */

@@ -3,7 +3,8 @@
 
 #include "base/array.h"
 
-#define MAX_EVENT_ID UINT16_MAX
+/* One short of what 16 bits hold, so that a mark's id never names a format. */
+#define MAX_EVENT_ID (UINT16_MAX - 1)
 
 struct format {
 	int id;

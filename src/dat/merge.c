@@ -6,10 +6,8 @@
  */
 #include "dat/merge.h"
 
-#include <omp.h>
-
 #include "base/array.h"
-#include "dat/sort.h"
+#include "base/parallel.h"
 
 /* A round is large enough to keep all threads busy, and small enough to stay in the cache. */
 #define ROUND_BYTES_PER_THREAD (1 << 20)
@@ -38,12 +36,24 @@ struct dat_merge {
 	struct dat_sorter *sorter;
 	uint64_t round_bytes;
 	size_t n_blocks, n_decoded;
+	int64_t from, to;
+	void (*inspect)(void *context, const struct dat_run *run);
+	void *inspect_context;
+	const struct dat_slice_visitor *visitor;
 };
 
 static void run_free(void *run)
 {
 	dat_run_clear(run);
 	g_free(run);
+}
+
+static void lane_index(void *context, size_t index)
+{
+	const struct lane *lane =
+		&g_array_index(((struct dat_merge *)context)->lanes, struct lane, index);
+
+	dat_cpu_index(lane->source->file, lane->source->buffer, lane->cpu);
 }
 
 struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sources)
@@ -55,8 +65,9 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 	merge->spans = g_array_new(FALSE, FALSE, sizeof(struct dat_span));
 	merge->spare_runs = g_ptr_array_new_with_free_func(run_free);
 	merge->sorter = dat_sorter_new();
+	dat_merge_set_range(merge, INT64_MIN, INT64_MAX);
 	merge->round_bytes =
-		MAX(MIN_ROUND_BYTES, (uint64_t)omp_get_max_threads() * ROUND_BYTES_PER_THREAD);
+		MAX(MIN_ROUND_BYTES, (uint64_t)parallel_threads() * ROUND_BYTES_PER_THREAD);
 	for (size_t i = 0; i < n_sources; i++)
 		array_for_each(struct dat_cpu, cpu, sources[i].buffer->cpus) {
 			const struct lane lane = {
@@ -65,12 +76,7 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 			g_array_append_val(merge->lanes, lane);
 		}
 
-#pragma omp parallel for schedule(dynamic)
-	for (guint i = 0; i < merge->lanes->len; i++) {
-		const struct lane *lane = &g_array_index(merge->lanes, struct lane, i);
-
-		dat_cpu_index(lane->source->file, lane->source->buffer, lane->cpu);
-	}
+	parallel_for(merge->lanes->len, lane_index, NULL, merge);
 	array_for_each(struct lane, lane, merge->lanes)
 		merge->n_blocks += lane->cpu->blocks->len;
 	return merge;
@@ -86,6 +92,25 @@ void dat_merge_free(struct dat_merge *merge)
 	g_ptr_array_unref(merge->spare_runs);
 	dat_sorter_free(merge->sorter);
 	g_free(merge);
+}
+
+void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to)
+{
+	merge->from = from;
+	merge->to = to;
+}
+
+void dat_merge_set_inspector(struct dat_merge *merge,
+			     void (*inspect)(void *context, const struct dat_run *run),
+			     void *context)
+{
+	merge->inspect = inspect;
+	merge->inspect_context = context;
+}
+
+void dat_merge_set_visitor(struct dat_merge *merge, const struct dat_slice_visitor *visitor)
+{
+	merge->visitor = visitor;
 }
 
 static uint32_t lane_blocks_left(const struct lane *lane)
@@ -179,16 +204,22 @@ static void lane_append(struct lane *lane, struct dat_run *run)
 	g_queue_push_tail(&lane->runs, run);
 }
 
-static void round_decode(struct dat_merge *merge)
+static void job_decode(void *context, size_t index)
 {
-#pragma omp parallel for schedule(dynamic) if (merge->jobs->len > 1)
-	for (guint i = 0; i < merge->jobs->len; i++) {
-		const struct job *job = &g_array_index(merge->jobs, struct job, i);
+	const struct dat_merge *merge = context;
+	const struct job *job = &g_array_index(merge->jobs, struct job, index);
 
-		dat_run_decode(job->run, job->lane->source, job->lane->cpu, job->block);
-	}
-	array_for_each(struct job, job, merge->jobs)
-		lane_append(job->lane, job->run);
+	dat_run_decode(job->run, job->lane->source, job->lane->cpu, job->block);
+	if (merge->inspect)
+		merge->inspect(merge->inspect_context, job->run);
+}
+
+static void job_finish(void *context, size_t index)
+{
+	const struct job *job =
+		&g_array_index(((struct dat_merge *)context)->jobs, struct job, index);
+
+	lane_append(job->lane, job->run);
 }
 
 /* Runs that are used up stay intact until the next round takes them. */
@@ -198,9 +229,10 @@ static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t
 		const struct dat_span rest = {run->events + lane->used,
 					      run->events + run->n_events};
 		const struct dat_span taken = {rest.begin, dat_span_seek(rest, time)};
+		const struct dat_span wanted = dat_span_clip(taken, merge->from, merge->to);
 
-		if (taken.begin != taken.end)
-			g_array_append_val(merge->spans, taken);
+		if (wanted.begin != wanted.end)
+			g_array_append_val(merge->spans, wanted);
 		lane->used = taken.end - run->events;
 		if (taken.end != rest.end)
 			break;
@@ -209,34 +241,37 @@ static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t
 	}
 }
 
-bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
+static bool has_more(const struct dat_merge *merge)
+{
+	return merge->n_decoded < merge->n_blocks &&
+	       (merge->inspect || horizon(merge) <= merge->to);
+}
+
+const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
 {
 	g_array_set_size(merge->spans, 0);
-	while (!merge->spans->len && merge->n_decoded < merge->n_blocks) {
+	while (!merge->spans->len && has_more(merge)) {
 		round_plan(merge);
-		round_decode(merge);
+		parallel_for(merge->jobs->len, job_decode, job_finish, merge);
 
 		const int64_t complete = horizon(merge);
 
 		array_for_each(struct lane, lane, merge->lanes)
 			lane_take_before(merge, lane, complete);
 	}
-	batch->events = dat_sorter_sort(merge->sorter, merge->spans, &batch->n_events);
-	return batch->n_events;
+	return merge->spans->len ? merge->spans : NULL;
+}
+
+bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
+{
+	const GArray *spans = dat_merge_next_unsorted(merge);
+
+	if (spans)
+		*batch = dat_sorter_sort(merge->sorter, spans, merge->visitor);
+	return spans;
 }
 
 double dat_merge_progress(const struct dat_merge *merge)
 {
 	return merge->n_blocks ? (double)merge->n_decoded / (double)merge->n_blocks : 1;
-}
-
-struct dat_batch dat_batch_clip(struct dat_batch batch, int64_t from, int64_t to)
-{
-	while (batch.n_events && batch.events[batch.n_events - 1]->ts > to)
-		batch.n_events--;
-	while (batch.n_events && batch.events[0]->ts < from) {
-		batch.events++;
-		batch.n_events--;
-	}
-	return batch;
 }

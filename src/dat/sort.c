@@ -6,24 +6,28 @@
  */
 #include "dat/sort.h"
 
-#include <omp.h>
-
 #include "base/array.h"
+#include "base/parallel.h"
 
-#define SLICE_EVENTS 6144
 #define SAMPLE_STEP 256
+#define SLICE_SAMPLES 12
 #define MAX_DIGIT_BITS 12
 
-struct item {
-	uint64_t key;
-	const struct dat_event *event;
+/* An item is an event's time within its slice, above its index in the slice. */
+#define INDEX_BITS 32
+#define TIME_BITS 32
+
+struct slice {
+	int64_t from;
+	size_t position, n_events;
 };
 
 struct dat_sorter {
 	GArray *samples; /* int64_t */
-	GArray *order;	 /* const struct dat_event * */
-	int n_threads;
-	GArray **scratch; /* struct item, for each thread */
+	GArray *slices;
+	GArray *order; /* const struct dat_event * */
+	const GArray *spans;
+	const struct dat_slice_visitor *visitor;
 };
 
 struct dat_sorter *dat_sorter_new(void)
@@ -31,20 +35,15 @@ struct dat_sorter *dat_sorter_new(void)
 	struct dat_sorter *sorter = g_new0(struct dat_sorter, 1);
 
 	sorter->samples = g_array_new(FALSE, FALSE, sizeof(int64_t));
+	sorter->slices = g_array_new(FALSE, FALSE, sizeof(struct slice));
 	sorter->order = g_array_new(FALSE, FALSE, sizeof(struct dat_event *));
-	sorter->n_threads = omp_get_max_threads();
-	sorter->scratch = g_new(GArray *, sorter->n_threads);
-	for (int i = 0; i < sorter->n_threads; i++)
-		sorter->scratch[i] = g_array_new(FALSE, FALSE, sizeof(struct item));
 	return sorter;
 }
 
 void dat_sorter_free(struct dat_sorter *sorter)
 {
-	for (int i = 0; i < sorter->n_threads; i++)
-		g_array_unref(sorter->scratch[i]);
-	g_free(sorter->scratch);
 	g_array_unref(sorter->samples);
+	g_array_unref(sorter->slices);
 	g_array_unref(sorter->order);
 	g_free(sorter);
 }
@@ -66,21 +65,37 @@ const struct dat_event *dat_span_seek(struct dat_span span, int64_t ts)
 	return span.begin;
 }
 
-/* Sorts by the low `bits` of the keys, stably. Returns whichever array holds the result. */
-static struct item *radix_sort(struct item *items, struct item *spare, size_t n, unsigned bits)
+struct dat_span dat_span_clip(struct dat_span span, int64_t from, int64_t to)
+{
+	span.begin = dat_span_seek(span, from);
+	if (to < INT64_MAX)
+		span.end = dat_span_seek(span, to + 1);
+	return span;
+}
+
+/* Sorts by the low `bits` of the times, stably. Returns whichever array holds the result. */
+static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned bits)
 {
 	const unsigned passes = (bits + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS;
 	const unsigned digit_bits = passes ? (bits + passes - 1) / passes : 0;
 	const size_t mask = ((size_t)1 << digit_bits) - 1;
-	uint32_t places[1 << MAX_DIGIT_BITS];
+	uint32_t counts[(TIME_BITS + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS][1 << MAX_DIGIT_BITS];
 
-	for (unsigned shift = 0; shift < bits; shift += digit_bits) {
-		struct item *sorted = spare;
-		uint32_t place = 0;
+	for (unsigned pass = 0; pass < passes; pass++)
+		memset(counts[pass], 0, (mask + 1) * sizeof(**counts));
+	for (size_t i = 0; i < n; i++) {
+		uint64_t time = items[i] >> INDEX_BITS;
 
-		memset(places, 0, (mask + 1) * sizeof(*places));
-		for (size_t i = 0; i < n; i++)
-			places[items[i].key >> shift & mask]++;
+		for (unsigned pass = 0; pass < G_N_ELEMENTS(counts) && pass < passes; pass++) {
+			counts[pass][time & mask]++;
+			time >>= digit_bits;
+		}
+	}
+	for (unsigned pass = 0; pass < passes; pass++) {
+		const unsigned shift = INDEX_BITS + pass * digit_bits;
+		uint32_t *places = counts[pass], place = 0;
+		uint64_t *sorted = spare;
+
 		for (size_t digit = 0; digit <= mask; digit++) {
 			const uint32_t count = places[digit];
 
@@ -88,43 +103,116 @@ static struct item *radix_sort(struct item *items, struct item *spare, size_t n,
 			place += count;
 		}
 		for (size_t i = 0; i < n; i++)
-			sorted[places[items[i].key >> shift & mask]++] = items[i];
+			sorted[places[items[i] >> shift & mask]++] = items[i];
 		spare = items;
 		items = sorted;
 	}
 	return items;
 }
 
-/* Writes the events of [from, until) to their places in `order`. */
-static void slice_sort(const GArray *spans, int64_t from, int64_t until, GArray *scratch,
-		       const struct dat_event **order)
+struct scratch {
+	GArray *parts;	/* struct dat_span */
+	GArray *items;	/* uint64_t, twice as many as events */
+	GArray *events; /* const struct dat_event * */
+};
+
+static void scratch_free(void *data)
 {
-	uint64_t key_bits = 0;
+	struct scratch *scratch = data;
+
+	g_array_unref(scratch->parts);
+	g_array_unref(scratch->items);
+	g_array_unref(scratch->events);
+	g_free(scratch);
+}
+
+static struct scratch *thread_scratch(void)
+{
+	static GPrivate key = G_PRIVATE_INIT(scratch_free);
+	struct scratch *scratch = g_private_get(&key);
+
+	if (!scratch) {
+		scratch = g_new(struct scratch, 1);
+		scratch->parts = g_array_new(FALSE, FALSE, sizeof(struct dat_span));
+		scratch->items = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+		scratch->events = g_array_new(FALSE, FALSE, sizeof(struct dat_event *));
+		g_private_set(&key, scratch);
+	}
+	return scratch;
+}
+
+/* Takes from the parts as much time as an item can tell apart, which is nearly always all. */
+static size_t sort_earliest(struct scratch *scratch, const struct dat_event **order)
+{
+	const struct dat_event **events = (const struct dat_event **)scratch->events->data;
+	uint64_t *items = (uint64_t *)scratch->items->data, used_bits = 0;
+	int64_t from = INT64_MAX;
 	size_t n = 0, n_parts = 0;
 
-	array_for_each(const struct dat_span, span, spans) {
-		const struct dat_event *event = dat_span_seek(*span, from);
-		const struct dat_event *end = dat_span_seek(*span, until);
+	array_for_each(const struct dat_span, part, scratch->parts)
+		if (part->begin != part->end)
+			from = MIN(from, part->begin->ts);
+	array_for_each(struct dat_span, part, scratch->parts) {
+		const struct dat_event *end =
+			dat_span_seek(*part, from + (INT64_C(1) << TIME_BITS));
 
-		order += event - span->begin;
-		if (event == end)
+		if (part->begin == end)
 			continue;
-		if (scratch->len < 2 * (n + (end - event)))
-			g_array_set_size(scratch, 2 * (n + (end - event)));
-		key_bits |= (uint64_t)end[-1].ts - from;
+		used_bits |= end[-1].ts - from;
 		n_parts++;
-		for (struct item *items = (struct item *)scratch->data; event < end; event++)
-			items[n++] = (struct item){(uint64_t)event->ts - from, event};
+		for (const struct dat_event *event = part->begin; event < end; event++, n++) {
+			items[n] = (uint64_t)(event->ts - from) << INDEX_BITS | n;
+			events[n] = event;
+		}
+		part->begin = end;
 	}
-	if (!n)
-		return;
-
-	struct item *items = (struct item *)scratch->data;
-
-	if (n_parts > 1 && key_bits)
-		items = radix_sort(items, items + n, n, 64 - __builtin_clzll(key_bits));
+	if (n_parts > 1 && used_bits)
+		items = radix_sort(items, items + n, n, 64 - __builtin_clzll(used_bits));
 	for (size_t i = 0; i < n; i++)
-		order[i] = items[i].event;
+		order[i] = events[(uint32_t)items[i]];
+	return n;
+}
+
+static struct dat_batch slice_events(const struct dat_sorter *sorter, const struct slice *slice)
+{
+	return (struct dat_batch){(const struct dat_event **)sorter->order->data + slice->position,
+				  slice->n_events};
+}
+
+static void slice_sort(void *context, size_t index)
+{
+	const struct dat_sorter *sorter = context;
+	struct slice *slice = &g_array_index(sorter->slices, struct slice, index);
+	const int64_t to = index + 1 < sorter->slices->len ? slice[1].from - 1 : INT64_MAX;
+	const struct dat_event **order = (const struct dat_event **)sorter->order->data;
+	struct scratch *scratch = thread_scratch();
+
+	g_array_set_size(scratch->parts, 0);
+	array_for_each(const struct dat_span, span, sorter->spans) {
+		const struct dat_span part = dat_span_clip(*span, slice->from, to);
+
+		slice->position += part.begin - span->begin;
+		slice->n_events += part.end - part.begin;
+		if (part.begin != part.end)
+			g_array_append_val(scratch->parts, part);
+	}
+	g_array_set_size(scratch->items, 2 * slice->n_events);
+	g_array_set_size(scratch->events, slice->n_events);
+	for (size_t done = 0; done < slice->n_events;)
+		done += sort_earliest(scratch, order + slice->position + done);
+	if (sorter->visitor && sorter->visitor->work)
+		sorter->visitor->work(sorter->visitor->context, index, slice_events(sorter, slice),
+				      slice->position);
+}
+
+static void slice_pass_on(void *context, size_t index)
+{
+	const struct dat_sorter *sorter = context;
+	const struct slice *slice = &g_array_index(sorter->slices, struct slice, index);
+
+	if (sorter->visitor && sorter->visitor->in_order)
+		sorter->visitor->in_order(sorter->visitor->context, index,
+					  slice_events(sorter, slice), slice->position);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -132,35 +220,41 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-const struct dat_event *const *dat_sorter_sort(struct dat_sorter *sorter, const GArray *spans,
-					       size_t *n_events)
+/* Returns the number of events. */
+static size_t slices_choose(struct dat_sorter *sorter)
 {
-	int64_t earliest = INT64_MAX;
 	size_t n = 0;
 
 	g_array_set_size(sorter->samples, 0);
-	array_for_each(const struct dat_span, span, spans) {
+	array_for_each(const struct dat_span, span, sorter->spans) {
 		const size_t length = span->end - span->begin;
 
 		for (size_t i = -n % SAMPLE_STEP; i < length; i += SAMPLE_STEP)
 			g_array_append_val(sorter->samples, span->begin[i].ts);
-		if (length)
-			earliest = MIN(earliest, span->begin->ts);
 		n += length;
 	}
 	g_array_sort(sorter->samples, compare_times);
-	g_array_set_size(sorter->order, n);
+	g_array_set_size(sorter->slices, 0);
+	for (guint i = 0; i < sorter->samples->len; i += SLICE_SAMPLES) {
+		const struct slice slice = {.from = i ? g_array_index(sorter->samples, int64_t, i)
+						      : INT64_MIN};
 
-	const struct dat_event **order = (const struct dat_event **)sorter->order->data;
-	const int64_t *samples = (const int64_t *)sorter->samples->data;
-	const size_t n_samples = sorter->samples->len, step = SLICE_EVENTS / SAMPLE_STEP;
+		g_array_append_val(sorter->slices, slice);
+	}
+	return n;
+}
 
-#pragma omp parallel for schedule(dynamic) num_threads(sorter->n_threads) if (n_samples > step)
-	for (size_t i = 0; i < n_samples; i += step)
-		slice_sort(spans, i ? samples[i] : earliest,
-			   i + step < n_samples ? samples[i + step] : INT64_MAX,
-			   sorter->scratch[omp_get_thread_num()], order);
+struct dat_batch dat_sorter_sort(struct dat_sorter *sorter, const GArray *spans,
+				 const struct dat_slice_visitor *visitor)
+{
+	sorter->spans = spans;
+	sorter->visitor = visitor;
 
-	*n_events = n;
-	return order;
+	const struct slice all = {.n_events = slices_choose(sorter)};
+
+	g_array_set_size(sorter->order, all.n_events);
+	if (visitor && visitor->begin)
+		visitor->begin(visitor->context, all.n_events, sorter->slices->len);
+	parallel_for(sorter->slices->len, slice_sort, slice_pass_on, sorter);
+	return slice_events(sorter, &all);
 }

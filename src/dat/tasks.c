@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "dat/tasks.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/array.h"
 
-#define RECENT_TASKS 1024
+#define MET_SLOTS 256
 #define WORD_BITS 64
 
 struct task {
 	int32_t pid;
 	char *name;
+	int64_t named_at; /* the time of the event that gave the name */
 	uint64_t cpus[];
 };
 
@@ -23,16 +25,15 @@ static const struct {
 };
 
 struct naming {
-	int id;
 	struct dat_field pid, comm;
 };
 
 struct dat_tasks {
 	int n_cpus;
 	GHashTable *by_pid;
-	struct task *recent[RECENT_TASKS]; /* spares most events the hash table */
+	pthread_mutex_t lock;
 	struct naming namings[G_N_ELEMENTS(naming_events)];
-	int first_naming_id, last_naming_id;
+	uint8_t *namings_by_id; /* a bit for each that applies */
 };
 
 static void task_free(void *task)
@@ -46,7 +47,7 @@ static struct task *task_find(const struct dat_tasks *tasks, int32_t pid)
 	return g_hash_table_lookup(tasks->by_pid, GINT_TO_POINTER(pid));
 }
 
-static struct task *task_find_or_add(struct dat_tasks *tasks, int32_t pid)
+static struct task *task_get(struct dat_tasks *tasks, int32_t pid)
 {
 	struct task *task = task_find(tasks, pid);
 
@@ -54,18 +55,19 @@ static struct task *task_find_or_add(struct dat_tasks *tasks, int32_t pid)
 		task = g_malloc0(sizeof(*task) +
 				 (tasks->n_cpus / WORD_BITS + 1) * sizeof(uint64_t));
 		task->pid = pid;
+		task->named_at = INT64_MAX;
 		g_hash_table_insert(tasks->by_pid, GINT_TO_POINTER(pid), task);
 	}
 	return task;
 }
 
-static inline struct task *task_get(struct dat_tasks *tasks, int32_t pid)
+static void task_name(struct task *task, const char *name, size_t size, int64_t time)
 {
-	struct task **recent = &tasks->recent[(uint32_t)pid % RECENT_TASKS];
-
-	if (G_UNLIKELY(!*recent || (*recent)->pid != pid))
-		*recent = task_find_or_add(tasks, pid);
-	return *recent;
+	if (time >= task->named_at)
+		return;
+	g_free(task->name);
+	task->name = g_strndup(name, size);
+	task->named_at = time;
 }
 
 static void saved_names_parse(struct dat_tasks *tasks, struct dat_file *file)
@@ -73,15 +75,14 @@ static void saved_names_parse(struct dat_tasks *tasks, struct dat_file *file)
 	g_autofree char *text = dat_file_section_text(file, DAT_SECTION_CMDLINES);
 	char *rest = NULL;
 
-	task_get(tasks, 0)->name = g_strdup("<idle>");
+	task_name(task_get(tasks, 0), "<idle>", strlen("<idle>"), INT64_MIN);
 	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
 		char *name;
 		const int32_t pid = (int32_t)strtol(line, &name, 10);
 
 		/* The kernel saves "<...>" for a name that it has forgotten. */
-		if (*name == ' ' && name[1] && strcmp(name + 1, "<...>") != 0 &&
-		    !task_get(tasks, pid)->name)
-			task_get(tasks, pid)->name = g_strdup(name + 1);
+		if (*name == ' ' && name[1] && strcmp(name + 1, "<...>") != 0)
+			task_name(task_get(tasks, pid), name + 1, strlen(name + 1), INT64_MIN);
 	}
 }
 
@@ -92,18 +93,17 @@ struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *forma
 	tasks->n_cpus = file->n_cpus;
 	tasks->by_pid = g_hash_table_new_full(NULL, NULL, NULL, task_free);
 	saved_names_parse(tasks, file);
-	tasks->first_naming_id = INT_MAX;
+	pthread_mutex_init(&tasks->lock, NULL);
+	tasks->namings_by_id = g_malloc0(UINT16_MAX + 1);
 	dat_formats_lock();
 	for (size_t i = 0; i < G_N_ELEMENTS(naming_events); i++) {
 		const int id = dat_formats_id(formats, "sched", naming_events[i].event);
 
 		tasks->namings[i] =
-			(struct naming){id, dat_formats_field(formats, id, naming_events[i].pid),
+			(struct naming){dat_formats_field(formats, id, naming_events[i].pid),
 					dat_formats_field(formats, id, naming_events[i].comm)};
-		if (id >= 0) {
-			tasks->first_naming_id = MIN(tasks->first_naming_id, id);
-			tasks->last_naming_id = MAX(tasks->last_naming_id, id);
-		}
+		if (id >= 0)
+			tasks->namings_by_id[id] |= 1 << i;
 	}
 	dat_formats_unlock();
 	return tasks;
@@ -114,36 +114,56 @@ void dat_tasks_free(struct dat_tasks *tasks)
 	if (!tasks)
 		return;
 	g_hash_table_unref(tasks->by_pid);
+	pthread_mutex_destroy(&tasks->lock);
+	g_free(tasks->namings_by_id);
 	g_free(tasks);
 }
 
-static void learn_names(struct dat_tasks *tasks, const struct dat_event *event)
+/* Only a pid's first appearance in a block can teach anything, and needs the lock. */
+static inline bool meets_first(int32_t met[MET_SLOTS], int32_t pid)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(tasks->namings); i++) {
-		const struct naming *naming = &tasks->namings[i];
+	int32_t *slot = &met[(uint32_t)pid % MET_SLOTS];
 
-		if (naming->id != event->id)
-			continue;
-
-		struct task *task = task_get(tasks, (int32_t)dat_field_read(naming->pid, event));
-
-		if (!task->name && dat_field_fits(naming->comm, event))
-			task->name =
-				g_strndup((const char *)dat_event_data(event) + naming->comm.offset,
-					  naming->comm.size);
-	}
+	if (G_LIKELY(*slot == ~pid))
+		return false;
+	*slot = ~pid;
+	return true;
 }
 
-void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_event *const *events, size_t n)
+static void note_cpu(struct dat_tasks *tasks, int32_t pid, unsigned cpu)
 {
-	for (size_t i = 0; i < n; i++) {
-		const struct dat_event *event = events[i];
-		const unsigned cpu = event->run->cpu;
+	pthread_mutex_lock(&tasks->lock);
+	task_get(tasks, pid)->cpus[cpu / WORD_BITS] |= UINT64_C(1) << cpu % WORD_BITS;
+	pthread_mutex_unlock(&tasks->lock);
+}
 
-		task_get(tasks, event->pid)->cpus[cpu / WORD_BITS] |= UINT64_C(1)
-								      << cpu % WORD_BITS;
-		if (event->id >= tasks->first_naming_id && event->id <= tasks->last_naming_id)
-			learn_names(tasks, event);
+static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field comm,
+		      const struct dat_event *event)
+{
+	if (!dat_field_fits(comm, event))
+		return;
+	pthread_mutex_lock(&tasks->lock);
+	task_name(task_get(tasks, pid), (const char *)dat_event_data(event) + comm.offset,
+		  comm.size, event->ts);
+	pthread_mutex_unlock(&tasks->lock);
+}
+
+void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
+{
+	int32_t logged[MET_SLOTS] = {0}, named[MET_SLOTS] = {0};
+
+	for (const struct dat_event *event = run->events; event < run->events + run->n_events;
+	     event++) {
+		if (event->id != DAT_EVENT_LOST && meets_first(logged, event->pid))
+			note_cpu(tasks, event->pid, run->cpu);
+		for (unsigned bits = tasks->namings_by_id[(uint16_t)event->id]; bits;
+		     bits &= bits - 1) {
+			const struct naming *naming = &tasks->namings[__builtin_ctz(bits)];
+			const int32_t pid = (int32_t)dat_field_read(naming->pid, event);
+
+			if (meets_first(named, pid))
+				note_name(tasks, pid, naming->comm, event);
+		}
 	}
 }
 

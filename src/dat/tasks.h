@@ -12,8 +12,8 @@ struct dat_tasks;
 struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *formats);
 void dat_tasks_free(struct dat_tasks *tasks);
 
-/* Learns from events in time order. */
-void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_event *const *events, size_t n);
+/* Learns from a block. Blocks may come in any order, and from several threads at once. */
+void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run);
 
 /* "<idle>" for pid 0, and "<...>" for a task with no known name. */
 const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid);

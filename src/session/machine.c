@@ -64,10 +64,11 @@ bool machine_has_samples(const struct machine *machine)
 bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to)
 {
 	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);
-	bool found = false;
 
-	for (struct dat_batch batch; !found && dat_merge_next(merge, &batch);)
-		found = dat_batch_clip(batch, from, to).n_events;
+	dat_merge_set_range(merge, from, to);
+
+	const bool found = dat_merge_next_unsorted(merge);
+
 	dat_merge_free(merge);
 	return found;
 }
@@ -75,12 +76,13 @@ bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t 
 static bool holds_event(struct machine *machine, int id)
 {
 	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);
-	struct dat_batch batch;
 	bool found = false;
 
-	while (!found && dat_merge_next(merge, &batch))
-		for (size_t i = 0; i < batch.n_events && !found; i++)
-			found = batch.events[i]->id == id;
+	for (const GArray *spans; !found && (spans = dat_merge_next_unsorted(merge));)
+		array_for_each(const struct dat_span, span, spans)
+			for (const struct dat_event *event = span->begin; event < span->end;
+			     event++)
+				found |= event->id == id;
 	dat_merge_free(merge);
 	return found;
 }

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "base/parallel.h"
+
+#include <glib.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Memory, not cores, limits a load long before this. */
+#define MAX_THREADS 32
+
+/* Counted, as a helper may wake only after the loop has ended. */
+struct loop {
+	atomic_uint references;
+	size_t n;
+	parallel_step work;
+	void *context;
+	atomic_size_t next;
+	pthread_mutex_t lock;
+	pthread_cond_t progress;
+	atomic_bool done[];
+};
+
+static GThreadPool *helpers;
+static unsigned n_threads;
+
+static bool work_once(struct loop *loop)
+{
+	const size_t index = loop->next++;
+
+	if (index >= loop->n)
+		return false;
+	loop->work(loop->context, index);
+	pthread_mutex_lock(&loop->lock);
+	loop->done[index] = true;
+	pthread_mutex_unlock(&loop->lock);
+	pthread_cond_signal(&loop->progress);
+	return true;
+}
+
+static void loop_release(struct loop *loop)
+{
+	if (--loop->references)
+		return;
+	pthread_mutex_destroy(&loop->lock);
+	pthread_cond_destroy(&loop->progress);
+	g_free(loop);
+}
+
+static void help(void *loop, G_GNUC_UNUSED void *unused)
+{
+	while (work_once(loop))
+		;
+	loop_release(loop);
+}
+
+static void helpers_start(void)
+{
+	cpu_set_t allowed;
+
+	n_threads = sched_getaffinity(0, sizeof(allowed), &allowed) ? g_get_num_processors()
+								    : (unsigned)CPU_COUNT(&allowed);
+	n_threads = CLAMP(n_threads, 1, MAX_THREADS);
+	helpers = g_thread_pool_new(help, NULL, (int)n_threads - 1, TRUE, NULL);
+}
+
+unsigned parallel_threads(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, helpers_start);
+	return n_threads;
+}
+
+static void await_index(struct loop *loop, size_t index)
+{
+	while (!loop->done[index] && work_once(loop))
+		;
+	pthread_mutex_lock(&loop->lock);
+	while (!loop->done[index])
+		pthread_cond_wait(&loop->progress, &loop->lock);
+	pthread_mutex_unlock(&loop->lock);
+}
+
+void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *context)
+{
+	const unsigned n_helpers = n > 1 ? MIN(n, parallel_threads()) - 1 : 0;
+	struct loop *loop = g_malloc0(sizeof(*loop) + n * sizeof(*loop->done));
+
+	loop->references = n_helpers + 1;
+	loop->n = n;
+	loop->work = work;
+	loop->context = context;
+	pthread_mutex_init(&loop->lock, NULL);
+	pthread_cond_init(&loop->progress, NULL);
+	for (unsigned i = 0; i < n_helpers; i++)
+		g_thread_pool_push(helpers, loop, NULL);
+	for (size_t index = 0; index < n; index++) {
+		await_index(loop, index);
+		if (in_order)
+			in_order(context, index);
+	}
+	loop_release(loop);
+}
