@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* The dock's switch between the host's clock and each machine's own. */
+#include "sample.hpp"
+
+SCENARIO(clock_switch)
+{
+	const QStringList plotted = plots();
+
+	for (const Clock clock : {Clock::RAW, Clock::HOST}) {
+		switchClock(clock);
+		QCOMPARE(shownClock(), clock);
+		QCOMPARE(nListed(), sample::N_EVENTS);
+		VERIFY_NONE(sample::timeFaults(clock));
+		QVERIFY(showsAllEvents());
+		QCOMPARE(plots(), plotted);
+		QCOMPARE(vcpuRows(), sample::VCPU_ROWS);
+	}
+}
+
+SCENARIO(clock_switch_keeps_zoom_and_markers)
+{
+	zoomTo({46 * SEC, 47 * SEC});
+	setMarker('A', rowAt(sample::GUEST1, 46300 * MSEC));
+	setMarker('B', rowAt(sample::HOST, 46600 * MSEC));
+
+	const Event a = markedEvent('A'), b = markedEvent('B');
+
+	for (const Clock clock : {Clock::RAW, Clock::HOST}) {
+		const qint64 lag = clock == Clock::RAW ? sample::lag(a.file) : 0;
+		/* Reading a marker scrolls to it. */
+		const Range before = visibleRange();
+
+		switchClock(clock);
+		QVERIFY(qAbs(visibleRange().from - before.from) < MSEC);
+		QVERIFY(qAbs(visibleRange().to - before.to) < MSEC);
+		QCOMPARE(markedEvent('A').identity(), a.identity());
+		QVERIFY(qAbs(markedEvent('A').time + lag - a.time) <= 1);
+		QCOMPARE(markedEvent('B').identity(), b.identity());
+		QCOMPARE(markedEvent('B').time, b.time);
+	}
+}
+
+/* Only guest2 has events in these ranges, and it moves by 22 s. */
+SCENARIO(clock_switch_leaves_no_empty_view)
+{
+	switchClock(Clock::RAW);
+	zoomTo({21 * SEC, 24 * SEC});
+	switchClock(Clock::HOST);
+	QVERIFY2(nEventsInView(), "the view lies before all events");
+
+	zoomTo({43500 * MSEC, 45 * SEC});
+	switchClock(Clock::RAW);
+	QVERIFY2(nEventsInView(), "the view lies in a gap between the machines");
+}
