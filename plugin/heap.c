@@ -11,6 +11,7 @@
 /* The size of one heap of a thread's arena, and glibc's default. */
 #define BULK_TOP_PAD (64 << 20)
 #define DEFAULT_TOP_PAD (128 << 10)
+#define DEFAULT_MMAP_MAX 65536
 
 void heap_bulk_begin(void)
 {
@@ -20,6 +21,7 @@ void heap_bulk_begin(void)
 void heap_bulk_end(void)
 {
 	mallopt(M_TOP_PAD, DEFAULT_TOP_PAD);
+	malloc_trim(0);
 }
 
 void heap_advise(void *start, size_t size)
@@ -49,4 +51,18 @@ void heap_bulk_alloc(void **objects, size_t n, size_t size)
 		}
 	}
 	advised_after = page;
+}
+
+void heap_expect(size_t size)
+{
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TOP_PAD, (int)MIN(size, INT_MAX));
+
+	void *room = malloc(size);
+
+	if (room)
+		heap_advise(room, size);
+	free(room);
+	mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
+	mallopt(M_TOP_PAD, DEFAULT_TOP_PAD);
 }

@@ -16,3 +16,7 @@ void heap_advise(void *start, size_t size);
 
 /* Fills `objects` with `n` results of malloc(size). */
 void heap_bulk_alloc(void **objects, size_t n, size_t size);
+
+/* Leaves room with huge pages at the top of the heap, for an array that libkshark is about to make.
+ */
+void heap_expect(size_t size);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "base/array.h"
+#include "heap.h"
 #include "hooks.h"
 #include "rows.h"
 #include "saved.h"
@@ -33,6 +34,22 @@ static void prepare_reload(struct kshark_data_stream *ks)
 	kshark_handle_all_dpis(ks, KSHARK_PLUGIN_UPDATE);
 	/* The old entries lie in the arenas of threads that may not make the new ones. */
 	malloc_trim(0);
+}
+
+/* After the last of several streams, libkshark merges their rows into one more array. */
+static void expect_merge(const struct kshark_data_stream *loaded)
+{
+	struct kshark_context *context = kshark_current();
+	size_t n_rows = 0;
+
+	if (!loaded->stream_id || loaded->stream_id != context->n_streams - 1)
+		return;
+	for (int sd = 0; sd < context->n_streams; sd++) {
+		const struct stream *stream = stream_of(kshark_get_data_stream(context, sd));
+
+		n_rows += stream ? stream->n_rows : 0;
+	}
+	heap_expect(n_rows * sizeof(struct kshark_entry *));
 }
 
 ssize_t load_entries(struct kshark_data_stream *ks, G_GNUC_UNUSED struct kshark_context *context,
@@ -68,11 +85,13 @@ ssize_t load_entries(struct kshark_data_stream *ks, G_GNUC_UNUSED struct kshark_
 	if (scan && !stream->loaded)
 		dat_tasks_register(machine->tasks, kshark_get_tep(ks));
 	stream->loaded = true;
+	stream->n_rows = n_rows;
 	stream->loaded_clock = *stream->source->clock;
 	saved_options_store(ks, &session->options);
 	warn_of_problems(session);
 	if (window_hooks.changed)
 		window_hooks.changed();
+	expect_merge(ks);
 	return (ssize_t)n_rows;
 }
 

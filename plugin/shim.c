@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Preloaded into KernelShark by the launcher. It changes nothing until our plugin is registered,
- * and all works without it, except for files that libtracecmd cannot read.
+ * and without it all works, though more slowly, except for files that libtracecmd cannot read.
  */
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -38,6 +38,52 @@ PLUGIN_EXPORT int kshark_tep_open_buffer(struct kshark_context *context, int sd,
 			return next;
 	}
 	return stock(context, sd, name);
+}
+
+#define MATCH_VISIBLE_CPU "_ZN7KsUtils15matchCPUVisibleEP14kshark_contextP12kshark_entryiPi"
+
+/*
+ * For every CPU, KernelShark goes through all rows to find the ranges where it has visible ones.
+ * With no filter, that is always one range, from the CPU's first row to the end.
+ */
+PLUGIN_EXPORT struct kshark_entry_collection *
+kshark_register_data_collection(struct kshark_context *context, struct kshark_entry **rows,
+				size_t n_rows, matching_condition_func matches, int sd, int *values,
+				size_t n_values, size_t margin)
+{
+	struct kshark_data_stream *ks = kshark_get_data_stream(context, sd);
+	const bool is_simple = plugin_is_registered() && n_rows && !margin && ks &&
+			       kshark_is_tep(ks) &&
+			       (void *)matches == dlsym(RTLD_DEFAULT, MATCH_VISIBLE_CPU) &&
+			       !kshark_filter_is_set(context, sd) && !kshark_tep_filter_is_set(ks);
+	size_t n_needed = is_simple ? 1 : n_rows;
+
+	if (is_simple && !kshark_hash_id_find(ks->idle_cpus, *values))
+		while (n_needed < n_rows && !matches(context, rows[n_needed - 1], sd, values))
+			n_needed++;
+
+	struct kshark_entry_collection *collection =
+		kshark_add_collection_to_list(context, &context->collections, rows, n_needed,
+					      matches, sd, values, n_values, margin);
+
+	if (is_simple && collection && collection->size)
+		collection->break_points[0] = n_rows - 1;
+	return collection;
+}
+
+/* Its only caller frees the row array of every stream but the first, at each load and reload. */
+PLUGIN_EXPORT struct kshark_entry **kshark_merge_data_entries(struct kshark_entry_data_set *sets,
+							      int n_sets)
+{
+	struct kshark_entry **(*stock)(struct kshark_entry_data_set *, int) =
+		dlsym(RTLD_NEXT, __func__);
+	struct kshark_entry **merged = stock(sets, n_sets);
+
+	if (merged && plugin_is_registered()) {
+		free(sets[0].data);
+		sets[0].data = NULL;
+	}
+	return merged;
 }
 
 /* Programs that KernelShark starts must not inherit us. The launcher put us last. */

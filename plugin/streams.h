@@ -14,6 +14,7 @@ struct stream {
 	const struct dat_source *source;
 	struct dat_records *records;
 	bool loaded;
+	size_t n_rows;
 	struct clock_map loaded_clock; /* that its rows were last made with */
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <QAction>
+#include <QCoreApplication>
 #include <QInputDialog>
 #include <QProgressBar>
 #include <QThread>
@@ -124,8 +125,10 @@ void Controller::awaitLoad()
 /* A saved session does not come here: it brings its own plots and window size. */
 void Controller::fileReady()
 {
+	/* Painting millions of rows is slow: do it once, when plots and layout have settled. */
+	_stock.setPainting(false);
 	refresh();
-	Stock::dropTaskCollections();
+	Stock::emptyTaskCollections();
 	plotFirstVcpus();
 }
 
@@ -139,6 +142,8 @@ void Controller::loadEnded()
 	if (streams_need_reload())
 		_stock.reload();
 	refresh();
+	QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+	_stock.setPainting(true);
 	if (title.contains("/proc/self/fd/"))
 		_stock.window()->setWindowTitle(QString("Kernel Shark (%1)").arg(_snapshot.title));
 

@@ -54,6 +54,21 @@ QWidget *topLevel(const char *className)
 	return nullptr;
 }
 
+/*
+ * KernelShark indexes a task's rows in a pass over all, unless it finds an index, even an empty
+ * one. A vCPU thread has rows nearly everywhere, so it is drawn faster without.
+ */
+void forgoTaskCollection(int stream, int tid)
+{
+	kshark_context *context = kshark_current();
+	kshark_entry nobody = {}, *rows = &nobody;
+
+	nobody.stream_id = -1;
+	if (!kshark_find_data_collection(context->collections, kshark_match_pid, stream, &tid, 1))
+		kshark_register_data_collection(context, &rows, 1, kshark_match_pid, stream, &tid,
+						1, 0);
+}
+
 } // namespace
 
 Stock::Stock(QMainWindow *window)
@@ -124,12 +139,17 @@ void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<
 		      << combo.vcpu << combo.hostStream << (KSHARK_TASK_DRAW | KSHARK_HOST_DRAW)
 		      << combo.hostTid;
 
+	for (const Combo &combo : combos)
+		forgoTaskCollection(combo.hostStream, combo.hostTid);
+
 	/* Each of these calls would paint all plots, twice. */
-	_canvas->setUpdatesEnabled(false);
+	const bool wasPainting = _canvas->updatesEnabled();
+
+	setPainting(false);
 	call("_ZN12KsTraceGraph11comboReDrawEi7QVectorIiE", _graph, int(combos.size()), words);
 	for (auto cpus = cpusByStream.begin(); cpus != cpusByStream.end(); ++cpus)
 		call("_ZN12KsTraceGraph9cpuReDrawEi7QVectorIiE", _graph, cpus.key(), cpus.value());
-	_canvas->setUpdatesEnabled(true);
+	setPainting(wasPainting);
 }
 
 void Stock::scrollTo(const Combo &combo)
@@ -205,7 +225,7 @@ void Stock::reload()
 	_histo->min = -FAR;
 	_histo->max = FAR;
 	call("_ZN11KsDataStore6reloadEv", _store);
-	dropTaskCollections();
+	emptyTaskCollections();
 	for (const int marker : {MARKER_B, MARKER_A})
 		if (marked.contains(marker))
 			mark(marker, marked[marker]);
@@ -221,17 +241,11 @@ void Stock::append(const QString &path)
 						   _window, path);
 }
 
-void Stock::dropTaskCollections()
+void Stock::emptyTaskCollections()
 {
-	kshark_entry_collection **list = &kshark_current()->collections;
-
-	for (kshark_entry_collection *collection = *list, *next; collection; collection = next) {
-		next = collection->next;
-		if (collection->cond == kshark_match_pid)
-			kshark_unregister_data_collection(list, collection->cond,
-							  collection->stream_id, collection->values,
-							  collection->n_val);
-	}
+	for (kshark_entry_collection *each = kshark_current()->collections; each; each = each->next)
+		if (each->cond == kshark_match_pid)
+			kshark_reset_data_collection(each);
 }
 
 void Stock::restoreCpuCollections()

@@ -44,14 +44,15 @@ public:
 	bool hasBeenDrawn() const { return _histo; }
 	QVector<Combo> combos();
 	void setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<Combo> &combos);
+	void setPainting(bool on) { _canvas->setUpdatesEnabled(on); }
 	void scrollTo(const Combo &combo);
 
 	/* Makes the rows anew, and keeps the view and the markers as far as they still apply. */
 	void reload();
 	void append(const QString &path);
 
-	/* KernelShark forgets to, for the threads in combos, when rows move. */
-	static void dropTaskCollections();
+	/* When rows move, KernelShark keeps its index of them for the threads in combos. */
+	static void emptyTaskCollections();
 
 	/* KernelShark forgets to, after an append that failed. */
 	void restoreCpuCollections();

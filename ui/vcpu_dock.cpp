@@ -91,7 +91,10 @@ void VcpuDock::setSnapshot(const Snapshot &snapshot)
 	QStringList warnings = snapshot.warnings.mid(0, MAX_WARNINGS_SHOWN), peers;
 
 	_model.setRows(snapshot.vcpus);
+	_table->header()->setStretchLastSection(false);
 	_table->header()->resizeSections(QHeaderView::ResizeToContents);
+	_table->setMinimumWidth(_table->header()->length() + 2 * _table->frameWidth());
+	_table->header()->setStretchLastSection(true);
 	_clock->setCurrentIndex(snapshot.rawClock);
 	_clock->setEnabled(!snapshot.drifts.isEmpty());
 

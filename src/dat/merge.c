@@ -10,8 +10,7 @@
 #include "base/parallel.h"
 
 /* A round is large enough to keep all threads busy, and small enough to stay in the cache. */
-#define ROUND_BYTES_PER_THREAD (1 << 20)
-#define MIN_ROUND_BYTES (2 << 20)
+#define ROUND_BYTES_PER_THREAD (2 << 20)
 
 /* One CPU of one source. */
 struct lane {
@@ -66,8 +65,7 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 	merge->spare_runs = g_ptr_array_new_with_free_func(run_free);
 	merge->sorter = dat_sorter_new();
 	dat_merge_set_range(merge, INT64_MIN, INT64_MAX);
-	merge->round_bytes =
-		MAX(MIN_ROUND_BYTES, (uint64_t)parallel_threads() * ROUND_BYTES_PER_THREAD);
+	merge->round_bytes = (uint64_t)parallel_threads() * ROUND_BYTES_PER_THREAD;
 	for (size_t i = 0; i < n_sources; i++)
 		array_for_each(struct dat_cpu, cpu, sources[i].buffer->cpus) {
 			const struct lane lane = {

@@ -10,7 +10,7 @@
 #include "base/parallel.h"
 
 #define SAMPLE_STEP 256
-#define SLICE_SAMPLES 12
+#define SLICE_SAMPLES 32
 #define MAX_DIGIT_BITS 12
 
 /* An item is an event's time within its slice, above its index in the slice. */

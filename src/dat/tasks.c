@@ -7,6 +7,7 @@
 #include "base/array.h"
 
 #define MET_SLOTS 256
+#define STRIDE 256
 #define WORD_BITS 64
 
 struct task {
@@ -24,7 +25,10 @@ static const struct {
 	{"sched_waking", "pid", "comm"},
 };
 
+#define N_NAMINGS G_N_ELEMENTS(naming_events)
+
 struct naming {
+	unsigned kind; /* shared by the namings of one event; 0 if the file lacks it */
 	struct dat_field pid, comm;
 };
 
@@ -32,8 +36,8 @@ struct dat_tasks {
 	int n_cpus;
 	GHashTable *by_pid;
 	pthread_mutex_t lock;
-	struct naming namings[G_N_ELEMENTS(naming_events)];
-	uint8_t *namings_by_id; /* a bit for each that applies */
+	struct naming namings[N_NAMINGS];
+	uint8_t *kind_by_id;
 };
 
 static void task_free(void *task)
@@ -94,16 +98,18 @@ struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *forma
 	tasks->by_pid = g_hash_table_new_full(NULL, NULL, NULL, task_free);
 	saved_names_parse(tasks, file);
 	pthread_mutex_init(&tasks->lock, NULL);
-	tasks->namings_by_id = g_malloc0(UINT16_MAX + 1);
+	tasks->kind_by_id = g_malloc0(UINT16_MAX + 1);
 	dat_formats_lock();
-	for (size_t i = 0; i < G_N_ELEMENTS(naming_events); i++) {
+	for (size_t i = 0; i < N_NAMINGS; i++) {
 		const int id = dat_formats_id(formats, "sched", naming_events[i].event);
 
-		tasks->namings[i] =
-			(struct naming){dat_formats_field(formats, id, naming_events[i].pid),
-					dat_formats_field(formats, id, naming_events[i].comm)};
-		if (id >= 0)
-			tasks->namings_by_id[id] |= 1 << i;
+		if (id < 0)
+			continue;
+		if (!tasks->kind_by_id[id])
+			tasks->kind_by_id[id] = i + 1;
+		tasks->namings[i] = (struct naming){
+			tasks->kind_by_id[id], dat_formats_field(formats, id, naming_events[i].pid),
+			dat_formats_field(formats, id, naming_events[i].comm)};
 	}
 	dat_formats_unlock();
 	return tasks;
@@ -115,7 +121,7 @@ void dat_tasks_free(struct dat_tasks *tasks)
 		return;
 	g_hash_table_unref(tasks->by_pid);
 	pthread_mutex_destroy(&tasks->lock);
-	g_free(tasks->namings_by_id);
+	g_free(tasks->kind_by_id);
 	g_free(tasks);
 }
 
@@ -148,21 +154,40 @@ static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field com
 	pthread_mutex_unlock(&tasks->lock);
 }
 
+static void learn_names(struct dat_tasks *tasks, const struct dat_event *const *events, size_t n,
+			const struct naming *naming, int32_t named[MET_SLOTS])
+{
+	for (size_t i = 0; i < n; i++) {
+		const int32_t pid = (int32_t)dat_field_read(naming->pid, events[i]);
+
+		if (meets_first(named, pid))
+			note_name(tasks, pid, naming->comm, events[i]);
+	}
+}
+
 void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 {
-	int32_t logged[MET_SLOTS] = {0}, named[MET_SLOTS] = {0};
+	int32_t logged[MET_SLOTS] = {0}, named[N_NAMINGS][MET_SLOTS] = {0};
+	const struct dat_event *event = run->events, *end = event + run->n_events;
 
-	for (const struct dat_event *event = run->events; event < run->events + run->n_events;
-	     event++) {
-		if (event->id != DAT_EVENT_LOST && meets_first(logged, event->pid))
-			note_cpu(tasks, event->pid, run->cpu);
-		for (unsigned bits = tasks->namings_by_id[(uint16_t)event->id]; bits;
-		     bits &= bits - 1) {
-			const struct naming *naming = &tasks->namings[__builtin_ctz(bits)];
-			const int32_t pid = (int32_t)dat_field_read(naming->pid, event);
+	while (event < end) {
+		/* Sorting events by kind first spares a mispredicted branch for most of them. */
+		const struct dat_event *by_kind[N_NAMINGS + 1][STRIDE];
+		uint32_t n[N_NAMINGS + 1] = {0};
 
-			if (meets_first(named, pid))
-				note_name(tasks, pid, naming->comm, event);
+		for (const struct dat_event *stop = event + MIN(end - event, STRIDE); event < stop;
+		     event++) {
+			const unsigned kind = tasks->kind_by_id[(uint16_t)event->id];
+
+			by_kind[kind][n[kind]++] = event;
+			if (event->id != DAT_EVENT_LOST && meets_first(logged, event->pid))
+				note_cpu(tasks, event->pid, run->cpu);
+		}
+		for (size_t i = 0; i < N_NAMINGS; i++) {
+			const unsigned kind = tasks->namings[i].kind;
+
+			learn_names(tasks, by_kind[kind], kind ? n[kind] : 0, &tasks->namings[i],
+				    named[i]);
 		}
 	}
 }
