@@ -31,7 +31,9 @@ static void warn_of_problems(const struct session *session)
 static void prepare_reload(struct kshark_data_stream *ks)
 {
 	/* Plugins keep pointers to the old entries, and KernelShark does not always tell them. */
-	kshark_handle_all_dpis(ks, KSHARK_PLUGIN_UPDATE);
+	for (struct kshark_dpi_list *plugin = ks->plugins; plugin; plugin = plugin->next)
+		if (plugin->status & KSHARK_PLUGIN_LOADED)
+			kshark_handle_dpi(ks, plugin, KSHARK_PLUGIN_UPDATE);
 	/* The old entries lie in the arenas of threads that may not make the new ones. */
 	malloc_trim(0);
 }

@@ -113,6 +113,7 @@ void Controller::awaitLoad()
 	if (load == _watchedLoad)
 		return;
 	_watchedLoad = load;
+	_geometryBeforeLoad = _stock.window()->geometry();
 	_dock->widget()->setEnabled(false);
 	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
 		[this](int value) {
@@ -153,6 +154,9 @@ void Controller::loadEnded()
 		_snapshot.warnings.prepend(std::exchange(_refusal, {}));
 		_dock->setSnapshot(_snapshot);
 		_stock.restoreCpuCollections();
+		/* KernelShark shrinks its window after any error, as if it were empty. */
+		if (!_snapshot.streams.isEmpty() && _geometryBeforeLoad.isValid())
+			_stock.window()->setGeometry(_geometryBeforeLoad);
 	}
 }
 

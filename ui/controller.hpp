@@ -39,6 +39,7 @@ private:
 	Snapshot _snapshot;
 	QVector<Combo> _offeredCombos; /* the last that were plotted unasked */
 	QPointer<QWidget> _watchedLoad;
+	QRect _geometryBeforeLoad;
 	bool _sized = false;
 
 	QAtomicInt _changed;

@@ -229,7 +229,12 @@ void Stock::reload()
 	for (const int marker : {MARKER_B, MARKER_A})
 		if (marked.contains(marker))
 			mark(marker, marked[marker]);
-	if (showedAll || from >= last() || to <= first())
+
+	kshark_entry **end = _histo->data + _histo->data_size;
+	const auto *next = std::partition_point(
+		_histo->data, end, [from](const kshark_entry *entry) { return entry->ts < from; });
+
+	if (showedAll || next == end || (*next)->ts > to)
 		setRange(first(), last());
 	else
 		setRange(from, to);

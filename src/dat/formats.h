@@ -56,6 +56,12 @@ static inline int64_t dat_field_read(struct dat_field field, const struct dat_ev
 {
 	if (!dat_field_fits(field, event) || field.size > sizeof(int64_t))
 		return 0;
+	if (G_LIKELY(field.size == sizeof(int32_t))) {
+		const uint32_t word = load_uint(dat_event_data(event) + field.offset, sizeof(word),
+						field.big_endian);
+
+		return field.is_signed ? (int64_t)(int32_t)word : word;
+	}
 
 	const uint64_t value =
 		load_uint(dat_event_data(event) + field.offset, field.size, field.big_endian);

@@ -17,27 +17,27 @@ struct task {
 	uint64_t cpus[];
 };
 
+/* Each names two tasks, or one task twice: a fixed count spares a branch that is hard to predict.
+ */
 static const struct {
-	const char *event, *pid, *comm;
+	const char *event, *pid[2], *comm[2];
 } naming_events[] = {
-	{"sched_switch", "prev_pid", "prev_comm"}, {"sched_switch", "next_pid", "next_comm"},
-	{"sched_wakeup", "pid", "comm"},	   {"sched_wakeup_new", "pid", "comm"},
-	{"sched_waking", "pid", "comm"},
+	{"sched_switch", {"prev_pid", "next_pid"}, {"prev_comm", "next_comm"}},
+	{"sched_wakeup", {"pid", "pid"}, {"comm", "comm"}},
+	{"sched_wakeup_new", {"pid", "pid"}, {"comm", "comm"}},
+	{"sched_waking", {"pid", "pid"}, {"comm", "comm"}},
 };
 
-#define N_NAMINGS G_N_ELEMENTS(naming_events)
-
 struct naming {
-	unsigned kind; /* shared by the namings of one event; 0 if the file lacks it */
-	struct dat_field pid, comm;
+	struct dat_field pid[2], comm[2];
 };
 
 struct dat_tasks {
 	int n_cpus;
 	GHashTable *by_pid;
 	pthread_mutex_t lock;
-	struct naming namings[N_NAMINGS];
-	uint8_t *kind_by_id;
+	struct naming namings[G_N_ELEMENTS(naming_events)];
+	uint8_t naming_by_id[UINT16_MAX + 1]; /* index + 1, or 0 */
 };
 
 static void task_free(void *task)
@@ -98,18 +98,19 @@ struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *forma
 	tasks->by_pid = g_hash_table_new_full(NULL, NULL, NULL, task_free);
 	saved_names_parse(tasks, file);
 	pthread_mutex_init(&tasks->lock, NULL);
-	tasks->kind_by_id = g_malloc0(UINT16_MAX + 1);
 	dat_formats_lock();
-	for (size_t i = 0; i < N_NAMINGS; i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(naming_events); i++) {
 		const int id = dat_formats_id(formats, "sched", naming_events[i].event);
+		struct naming *naming = &tasks->namings[i];
 
-		if (id < 0)
-			continue;
-		if (!tasks->kind_by_id[id])
-			tasks->kind_by_id[id] = i + 1;
-		tasks->namings[i] = (struct naming){
-			tasks->kind_by_id[id], dat_formats_field(formats, id, naming_events[i].pid),
-			dat_formats_field(formats, id, naming_events[i].comm)};
+		for (int side = 0; side < 2; side++) {
+			naming->pid[side] =
+				dat_formats_field(formats, id, naming_events[i].pid[side]);
+			naming->comm[side] =
+				dat_formats_field(formats, id, naming_events[i].comm[side]);
+		}
+		if (id >= 0)
+			tasks->naming_by_id[id] = i + 1;
 	}
 	dat_formats_unlock();
 	return tasks;
@@ -121,7 +122,6 @@ void dat_tasks_free(struct dat_tasks *tasks)
 		return;
 	g_hash_table_unref(tasks->by_pid);
 	pthread_mutex_destroy(&tasks->lock);
-	g_free(tasks->kind_by_id);
 	g_free(tasks);
 }
 
@@ -154,41 +154,36 @@ static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field com
 	pthread_mutex_unlock(&tasks->lock);
 }
 
-static void learn_names(struct dat_tasks *tasks, const struct dat_event *const *events, size_t n,
-			const struct naming *naming, int32_t named[MET_SLOTS])
+static void learn_names(struct dat_tasks *tasks, const struct dat_event *event,
+			int32_t named[MET_SLOTS])
 {
-	for (size_t i = 0; i < n; i++) {
-		const int32_t pid = (int32_t)dat_field_read(naming->pid, events[i]);
+	const struct naming *naming = &tasks->namings[tasks->naming_by_id[event->id] - 1];
+
+	for (int side = 0; side < 2; side++) {
+		const int32_t pid = (int32_t)dat_field_read(naming->pid[side], event);
 
 		if (meets_first(named, pid))
-			note_name(tasks, pid, naming->comm, events[i]);
+			note_name(tasks, pid, naming->comm[side], event);
 	}
 }
 
 void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 {
-	int32_t logged[MET_SLOTS] = {0}, named[N_NAMINGS][MET_SLOTS] = {0};
+	int32_t logged[MET_SLOTS] = {0}, named[MET_SLOTS] = {0};
 	const struct dat_event *event = run->events, *end = event + run->n_events;
 
 	while (event < end) {
-		/* Sorting events by kind first spares a mispredicted branch for most of them. */
-		const struct dat_event *by_kind[N_NAMINGS + 1][STRIDE];
-		uint32_t n[N_NAMINGS + 1] = {0};
+		const struct dat_event *naming[STRIDE], *stop = event + MIN(end - event, STRIDE);
+		size_t n_naming = 0;
 
-		for (const struct dat_event *stop = event + MIN(end - event, STRIDE); event < stop;
-		     event++) {
-			const unsigned kind = tasks->kind_by_id[(uint16_t)event->id];
-
-			by_kind[kind][n[kind]++] = event;
+		for (; event < stop; event++) {
+			naming[n_naming] = event;
+			n_naming += tasks->naming_by_id[(uint16_t)event->id] != 0;
 			if (event->id != DAT_EVENT_LOST && meets_first(logged, event->pid))
 				note_cpu(tasks, event->pid, run->cpu);
 		}
-		for (size_t i = 0; i < N_NAMINGS; i++) {
-			const unsigned kind = tasks->namings[i].kind;
-
-			learn_names(tasks, by_kind[kind], kind ? n[kind] : 0, &tasks->namings[i],
-				    named[i]);
-		}
+		for (size_t i = 0; i < n_naming; i++)
+			learn_names(tasks, naming[i], named);
 	}
 }
 
