@@ -56,7 +56,7 @@ generated_session(zlib --compression zlib)
 generated_session(instance --instance)
 generated_session(scaled-nested --scale 1.25 --nested)
 generated_session(unsynced --no-sync --guests 1)
-window_data(clock-cases ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/support/make-clock-cases.py
+window_data(clock-cases ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/support/clock_cases.py
 	${generated}/clock-cases)
 window_data(two-sessions ${CMAKE_COMMAND} -DFIRST=${sample} -DSECOND=${generated}/wide
 	-DOUT=${generated}/two-sessions -P ${CMAKE_CURRENT_SOURCE_DIR}/two-sessions.cmake)

@@ -7,6 +7,7 @@ SCENARIO(first_view)
 	QCOMPARE(nListed(), sample::N_EVENTS);
 	VERIFY_NONE(sample::timeFaults());
 	QVERIFY(showsAllEvents());
+	QVERIFY(plotsFitCanvas());
 	QCOMPARE(plots(), QStringList({"trace.dat cpu 1", "trace.dat cpu 2"}) + sample::combos());
 	QVERIFY(mainWindow()->windowTitle().contains(SAMPLE_DIR));
 

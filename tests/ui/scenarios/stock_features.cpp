@@ -190,7 +190,7 @@ SCENARIO(manage_plugins)
 
 SCENARIO(hovering)
 {
-	/* The first event of guest2 lies 0.2 ms before the next on its CPU. */
+	/* The first event of guest2 has no other close to it. */
 	const Event &event = reportedEvents(path(GUEST2)).first();
 	const QString plot = QString("%1 cpu %2").arg(GUEST2).arg(event.cpu);
 

@@ -179,6 +179,11 @@ bool showsAllEvents()
 	return size_t(nEventsInView()) == histo()->data_size;
 }
 
+bool plotsFitCanvas()
+{
+	return drawFrame().xOf(visibleRange().to) < canvas()->width();
+}
+
 void zoomTo(Range range)
 {
 	const Frame frame = drawFrame();

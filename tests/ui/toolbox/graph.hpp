@@ -30,6 +30,9 @@ Range visibleRange();
 int nEventsInView();
 bool showsAllEvents();
 
+/* False if the end of the visible range is drawn beyond the right edge. */
+bool plotsFitCanvas();
+
 /* By dragging, so only as exact as a pixel. */
 void zoomTo(Range range);
 

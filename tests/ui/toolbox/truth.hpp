@@ -18,7 +18,7 @@ struct ClockSample {
 /* From "trace-cmd dump", by vCPU. */
 QVector<QVector<ClockSample>> dumpedSamples(const QString &path);
 
-/* What make-clock-cases.py expects of a case's "host" or "guest". */
+/* What clock_cases.py expects of a case's "host" or "guest". */
 Times caseTimes(const QString &name, const QString &role);
 
 /* What differs, or nothing. */
