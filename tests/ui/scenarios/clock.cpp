@@ -24,15 +24,17 @@ SCENARIO(clock_switch_keeps_zoom_and_markers)
 	setMarker('B', rowAt(sample::HOST, 46600 * MSEC));
 
 	const Event a = markedEvent('A'), b = markedEvent('B');
+	const Range zoomed = visibleRange();
 
+	/* First, since reading a marker scrolls to it. */
+	for (const Clock clock : {Clock::RAW, Clock::HOST}) {
+		switchClock(clock);
+		VERIFY_NONE(rangeFaults(zoomed, MSEC));
+	}
 	for (const Clock clock : {Clock::RAW, Clock::HOST}) {
 		const qint64 lag = clock == Clock::RAW ? sample::lag(a.file) : 0;
-		/* Reading a marker scrolls to it. */
-		const Range before = visibleRange();
 
 		switchClock(clock);
-		QVERIFY(qAbs(visibleRange().from - before.from) < MSEC);
-		QVERIFY(qAbs(visibleRange().to - before.to) < MSEC);
 		QCOMPARE(markedEvent('A').identity(), a.identity());
 		QVERIFY(qAbs(markedEvent('A').time + lag - a.time) <= 1);
 		QCOMPARE(markedEvent('B').identity(), b.identity());

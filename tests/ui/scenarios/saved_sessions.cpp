@@ -25,7 +25,7 @@ void exportSample(Clock clock)
 
 void verifyRestoredSample(Clock clock)
 {
-	constexpr qint64 PIXELS = 100 * MSEC;
+	constexpr qint64 DRAG_TOLERANCE = 100 * MSEC;
 
 	QVERIFY(dock()->isVisible());
 	QCOMPARE(vcpuRows(), sample::VCPU_ROWS);
@@ -34,8 +34,7 @@ void verifyRestoredSample(Clock clock)
 	QCOMPARE(nListed(), sample::N_EVENTS);
 	VERIFY_NONE(sample::timeFaults(clock));
 	QCOMPARE(plots(), savedPlots());
-	QVERIFY(qAbs(visibleRange().from - SAVED_RANGE.from) < PIXELS);
-	QVERIFY(qAbs(visibleRange().to - SAVED_RANGE.to) < PIXELS);
+	VERIFY_NONE(rangeFaults(SAVED_RANGE, DRAG_TOLERANCE));
 	QCOMPARE(markedEvent('A').time, listedEvent(rowAt(sample::HOST, MARKED_TIME)).time);
 
 	const Clock other = clock == Clock::RAW ? Clock::HOST : Clock::RAW;

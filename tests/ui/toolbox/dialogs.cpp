@@ -99,7 +99,8 @@ CheckLists::CheckLists(const QStringList &menuPath, const char *className)
 {
 	chooseMenu(menuPath);
 	_dialog = awaitWindow(className);
-	for (QWidget *part : _dialog->findChildren<QWidget *>(QString(), Qt::FindDirectChildrenOnly))
+	for (QWidget *part :
+	     _dialog->findChildren<QWidget *>(QString(), Qt::FindDirectChildrenOnly))
 		if (part->inherits("KsWidgetsLib::KsCheckBoxWidget"))
 			_lists << part;
 }

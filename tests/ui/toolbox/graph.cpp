@@ -164,6 +164,20 @@ Range visibleRange()
 	return {histo()->min, histo()->max};
 }
 
+QString rangeFaults(Range expected, qint64 tolerance)
+{
+	const Range shown = visibleRange();
+
+	if (qAbs(shown.from - expected.from) <= tolerance &&
+	    qAbs(shown.to - expected.to) <= tolerance)
+		return {};
+	return QString("shows %1 to %2, not %3 to %4")
+		.arg(shown.from)
+		.arg(shown.to)
+		.arg(expected.from)
+		.arg(expected.to);
+}
+
 int nEventsInView()
 {
 	const Range range = visibleRange();

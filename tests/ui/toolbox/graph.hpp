@@ -27,6 +27,10 @@ QString comboName(const QString &guestFile, int vcpu, const QString &hostFile, i
 int nLatencyBoxes();
 
 Range visibleRange();
+
+/* How the visible range differs, or nothing. */
+QString rangeFaults(Range expected, qint64 tolerance);
+
 int nEventsInView();
 bool showsAllEvents();
 
