@@ -89,12 +89,9 @@ static void add_default_plugins(int first_sd)
 
 	if (!kshark_find_plugin_by_name(context->plugins, "sched_events"))
 		return;
-	for (int sd = first_sd + 1; sd <= context->stream_info.max_stream_id; sd++) {
-		const struct kshark_data_stream *ks = kshark_get_data_stream(context, sd);
-
-		if (stream_of(ks) && !ks->plugins)
+	for (int sd = first_sd + 1; sd <= context->stream_info.max_stream_id; sd++)
+		if (stream_of(kshark_get_data_stream(context, sd)))
 			kshark_tep_handle_plugins(context, sd);
-	}
 }
 
 static int streams_open(struct kshark_data_stream *ks, struct session *chosen, struct error *err)

@@ -131,6 +131,8 @@ void Controller::fileReady()
 	refresh();
 	Stock::emptyTaskCollections();
 	plotFirstVcpus();
+	if (!_snapshot.streams.isEmpty() && !std::exchange(_sized, true))
+		_stock.enlarge();
 }
 
 void Controller::loadEnded()
@@ -196,8 +198,6 @@ void Controller::plotFirstVcpus()
 	cpus[_snapshot.hostStream] = hostCpus;
 	_offeredCombos = combos;
 	_stock.setPlots(cpus, combos);
-	if (!std::exchange(_sized, true))
-		_stock.enlarge();
 }
 
 void Controller::plot(const Combo &combo)

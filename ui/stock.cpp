@@ -20,7 +20,8 @@ enum Marker {
 };
 
 /* The start of KsGraphMark. */
-struct GraphMark : QObject {
+struct GraphMark {
+	alignas(QObject) char object[sizeof(QObject)];
 	bool isSet;
 	int bin, stream;
 	ssize_t row;
@@ -149,6 +150,9 @@ void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<
 	call("_ZN12KsTraceGraph11comboReDrawEi7QVectorIiE", _graph, int(combos.size()), words);
 	for (auto cpus = cpusByStream.begin(); cpus != cpusByStream.end(); ++cpus)
 		call("_ZN12KsTraceGraph9cpuReDrawEi7QVectorIiE", _graph, cpus.key(), cpus.value());
+	/* The room for labels is measured only as graphs are made, after the bins were counted. */
+	call("_ZN10KsGLWidget11_makeGraphsEv", _canvas);
+	call("_ZN12KsTraceGraph10updateGeomEv", _graph);
 	setPainting(wasPainting);
 }
 

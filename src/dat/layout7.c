@@ -12,7 +12,7 @@
 static int section_locate(const struct dat_file *file, uint64_t offset, uint16_t id,
 			  struct dat_extent *body, struct error *err)
 {
-	uint8_t header[SECTION_HEADER_SIZE];
+	uint8_t header[SECTION_HEADER_SIZE] = {0};
 	struct cursor in = cursor_over(header, sizeof(header), file->big_endian);
 
 	if (dat_file_read(file, offset, header, sizeof(header), err))
