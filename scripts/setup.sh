@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing on Debian 12, and builds.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+build=$(realpath -m "${VMSHARK_BUILD:-$root/build}")
+
+# shellcheck disable=SC2034 # the scripts that source this file use it
+product_packages=(
+	gcc g++ make cmake pkg-config
+	kernelshark libkshark-dev libtracecmd-dev libtraceevent-dev libtraceevent1-plugin
+	libtracefs-dev libzstd-dev zlib1g-dev libjson-c-dev libglib2.0-dev
+	qtbase5-dev libqt5svg5 libkf5plotting-dev libgl-dev libglu1-mesa-dev libgl1-mesa-dri
+)
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+# install_missing PACKAGE...
+install_missing() {
+	local package missing=() as_root=()
+
+	if ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian, so install the equivalents yourself: $*" >&2
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || as_root=(sudo)
+	echo "Installing ${missing[*]}" >&2
+	"${as_root[@]}" apt-get update -qq >&2
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq --yes --no-install-recommends "${missing[@]}" >&2
+}
+
+# build_project [CMAKE_OPTION...]
+# All output goes to stderr, which leaves stdout to vmshark.
+build_project() {
+	cmake -S "$root" -B "$build" --log-level=WARNING "$@" >&2
+	cmake --build "$build" --parallel "$(nproc)" >&2
+}
