@@ -23,6 +23,8 @@ struct command {
 	const char *name, *summary;
 	const GOptionEntry *options; /* beyond the common ones; may be NULL */
 	bool takes_several_sessions;
+	bool takes_any_vm;   /* --guest may also name one that was not traced, so `run` checks it */
+	bool takes_no_paths; /* nor the options that go with them */
 	int (*run)(struct invocation *call, struct error *err);
 };
 

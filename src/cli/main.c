@@ -48,31 +48,44 @@ static int arguments_parse(const struct command **command, int argc, char **argv
 	argv += named != NULL;
 	g_set_prgname(program);
 	g_option_context_set_summary(context, summary);
-	g_option_context_set_description(context, "A PATH is a trace file or a folder of them.");
-	g_option_context_add_main_entries(context, request_entries, NULL);
+	if (!(*command)->takes_no_paths) {
+		g_option_context_set_description(context,
+						 "A PATH is a trace file or a folder of them.");
+		g_option_context_add_main_entries(context, request_entries, NULL);
+	}
 	g_option_context_add_main_entries(context, common, NULL);
 	if ((*command)->options)
 		g_option_context_add_main_entries(context, (*command)->options, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, &failure))
 		return error_set(err, -EINVAL, "%s; see %s --help", failure->message, program);
-	if (!call->request.paths && !*version)
+	if (argc > 1)
+		return error_set(err, -EINVAL, "unexpected \"%s\"; see %s --help", argv[1],
+				 program);
+	if (!call->request.paths && !*version && !(*command)->takes_no_paths)
 		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help",
 				 program);
 	return 0;
 }
 
-static int command_run(const struct command *command, struct invocation *call, struct error *err)
+static int sessions_prepare(const struct command *command, struct invocation *call,
+			    struct error *err)
 {
-	int status = sessions_open(&call->request, &call->opened, err);
+	const int status = sessions_open(&call->request, &call->opened, err);
 
 	if (status)
 		return status;
-	if (call->opened.sessions->len == 1) {
-		call->session = call->opened.sessions->pdata[0];
-		status = session_requested_guest(call->session, &call->request, &call->guest, err);
-	} else if (!command->takes_several_sessions) {
-		status = opened_ambiguous(&call->opened, err);
-	}
+	if (call->opened.sessions->len > 1)
+		return command->takes_several_sessions ? 0 : opened_ambiguous(&call->opened, err);
+	call->session = call->opened.sessions->pdata[0];
+	return command->takes_any_vm
+		       ? 0
+		       : session_requested_guest(call->session, &call->request, &call->guest, err);
+}
+
+static int command_run(const struct command *command, struct invocation *call, struct error *err)
+{
+	int status = command->takes_no_paths ? 0 : sessions_prepare(command, call, err);
+
 	if (!status)
 		status = command->run(call, err);
 	if (!status && (fflush(stdout) || ferror(stdout)))
