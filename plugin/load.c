@@ -8,7 +8,7 @@
 #include "hooks.h"
 #include "rows.h"
 #include "saved.h"
-#include "session/scan.h"
+#include "session/prepare.h"
 #include "streams.h"
 
 static bool is_only_buffer(const struct dat_source *source)
@@ -39,62 +39,90 @@ static void prepare_reload(struct kshark_data_stream *ks)
 }
 
 /* After the last of several streams, libkshark merges their rows into one more array. */
-static void expect_merge(const struct kshark_data_stream *loaded)
+static void expect_merge(void)
 {
 	struct kshark_context *context = kshark_current();
 	size_t n_rows = 0;
 
-	if (!loaded->stream_id || loaded->stream_id != context->n_streams - 1)
-		return;
 	for (int sd = 0; sd < context->n_streams; sd++) {
 		const struct stream *stream = stream_of(kshark_get_data_stream(context, sd));
 
 		n_rows += stream ? stream->n_rows : 0;
 	}
-	heap_expect(n_rows * sizeof(struct kshark_entry *));
+	if (context->n_streams > 1)
+		heap_expect(n_rows * sizeof(struct kshark_entry *));
 }
 
-ssize_t load_entries(struct kshark_data_stream *ks, G_GNUC_UNUSED struct kshark_context *context,
-		     struct kshark_entry ***rows)
+/* A pass needs all of a machine's events, and an advanced filter needs task names beforehand. */
+static bool pass_can_ride_along(struct kshark_data_stream *ks,
+				const struct session_options *options)
+{
+	return is_only_buffer(stream_of(ks)->source) && !kshark_tep_filter_is_set(ks) &&
+	       options->from == INT64_MIN && options->to == INT64_MAX;
+}
+
+static size_t rows_load(struct kshark_data_stream *ks, struct session *session,
+			struct kshark_entry ***rows)
 {
 	struct stream *stream = stream_of(ks);
 	struct machine *machine = stream->machine;
+	const unsigned wants = machine_wants(session, machine, WANT_CENSUS | WANT_ALIGNMENT);
 
-	if (stream->loaded)
-		prepare_reload(ks);
-	else
-		saved_options_restore(ks, &streams_session()->options);
-
-	const struct session *session = streams_linked_session();
-	struct dat_merge *merge = dat_merge_new(stream->source, 1);
-	/* An advanced filter can test a task's name, so it needs the names beforehand. */
-	const bool names_first = kshark_tep_filter_is_set(ks);
-	struct scan *scan = NULL;
-
-	if (!machine->census.complete && !names_first && is_only_buffer(stream->source))
-		scan = scan_begin(session, machine, merge);
-	else
-		machine_scan(session, machine, NULL);
-	if (!scan && !stream->loaded)
+	if (!pass_can_ride_along(ks, &session->options)) {
+		machine_read(session, machine, wants, NULL);
 		dat_tasks_register(machine->tasks, kshark_get_tep(ks));
+	}
+
+	const unsigned left = machine_prepare(session, machine, wants, NULL);
+	struct dat_merge *merge = dat_merge_new(stream->source, 1);
+	struct pass *pass = pass_begin(session, machine, left, merge);
+
+	stream->loaded_clock = *stream->source->clock;
 	dat_merge_set_range(merge, session->options.from, session->options.to);
 
 	const size_t n_rows = rows_make(ks, merge, machine_formats(machine), rows);
 
+	pass_end(pass);
 	dat_merge_free(merge);
-	if (scan)
-		scan_end(scan);
-	if (scan && !stream->loaded)
-		dat_tasks_register(machine->tasks, kshark_get_tep(ks));
+	machine_read(session, machine, wants, NULL);
+	return n_rows;
+}
+
+ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *context,
+		     struct kshark_entry ***rows)
+{
+	struct stream *stream = stream_of(ks);
+
+	if (stream->loaded)
+		prepare_reload(ks);
+	else
+		streams_restore_saved();
+
+	struct session *session = streams_linked_session();
+
+	stream->n_rows = rows_load(ks, session, rows);
+	/* The check, riding along, objected only after the first events. */
+	while (!clock_map_equal(&stream->loaded_clock, stream->source->clock)) {
+		for (size_t i = 0; i < stream->n_rows; i++)
+			free((*rows)[i]);
+		free(*rows);
+		prepare_reload(ks);
+		stream->n_rows = rows_load(ks, session, rows);
+	}
+	if (!stream->loaded)
+		dat_tasks_register(stream->machine->tasks, kshark_get_tep(ks));
 	stream->loaded = true;
-	stream->n_rows = n_rows;
-	stream->loaded_clock = *stream->source->clock;
-	saved_options_store(ks, &session->options);
+	saved_store(ks, &session->options, &stream->machine->manual);
 	warn_of_problems(session);
+	if (ks->stream_id == context->n_streams - 1) {
+		/* The window analyses a session of its own. */
+		ptr_array_for_each(struct machine, machine, session->machines)
+			g_clear_pointer(&machine->vms, vm_host_free);
+		expect_merge();
+	}
 	if (window_hooks.changed)
 		window_hooks.changed();
-	expect_merge(ks);
-	return (ssize_t)n_rows;
+	return (ssize_t)stream->n_rows;
 }
 
 ssize_t load_matrix(struct kshark_data_stream *ks, struct kshark_context *context,

@@ -167,7 +167,10 @@ size_t rows_make(struct kshark_data_stream *ks, struct dat_merge *merge,
 		 struct dat_formats *formats, struct kshark_entry ***rows)
 {
 	g_autofree struct maker *maker = g_new0(struct maker, 1);
-	const struct dat_slice_visitor visitor = {batch_begin, slice_make, slice_finish, maker};
+	const struct dat_observer observer = {.context = maker,
+					      .begin = batch_begin,
+					      .work = slice_make,
+					      .in_order = slice_finish};
 
 	maker->ks = ks;
 	maker->merge = merge;
@@ -176,12 +179,11 @@ size_t rows_make(struct kshark_data_stream *ks, struct dat_merge *merge,
 	maker->cpu_last = g_new0(struct kshark_entry *, ks->n_cpus);
 	choose_wanted(maker);
 
-	dat_merge_set_visitor(merge, &visitor);
+	dat_merge_add_observer(merge, &observer);
 	heap_bulk_begin();
 	for (struct dat_batch batch; dat_merge_next(merge, &batch);)
 		maker->n_rows += batch.n_events;
 	heap_bulk_end();
-	dat_merge_set_visitor(merge, NULL);
 
 	kshark_hash_id_clear(ks->idle_cpus);
 	for (int cpu = 0; cpu < ks->n_cpus; cpu++)

@@ -7,9 +7,12 @@
 #pragma once
 
 #include "kshark.h"
+#include "session/alignment.h"
 #include "session/options.h"
 
-void saved_options_store(struct kshark_data_stream *ks, const struct session_options *options);
+void saved_store(struct kshark_data_stream *ks, const struct session_options *options,
+		 const struct manual_alignment *manual);
 
-/* Leaves `options` alone if the stream carries none. */
-void saved_options_restore(const struct kshark_data_stream *ks, struct session_options *options);
+/* Changes nothing if the stream carries no settings. */
+void saved_restore(const struct kshark_data_stream *ks, struct session_options *options,
+		   struct manual_alignment *manual);

@@ -20,10 +20,10 @@ static void put(struct writer *out, const void *bytes, size_t size)
 
 static void put_uint(struct writer *out, uint64_t value, size_t size)
 {
-	const uint64_t stored = out->file->big_endian ? GUINT64_TO_BE(value << 8 * (8 - size))
-						      : GUINT64_TO_LE(value);
+	uint8_t stored[sizeof(value)];
 
-	put(out, &stored, size);
+	store_uint(stored, size, out->file->big_endian, value);
+	put(out, stored, size);
 }
 
 static void put_string(struct writer *out, const char *string)

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "load.h"
 #include "methods.h"
-#include "session/scan.h"
+#include "saved.h"
+#include "session/prepare.h"
 
 /* Stream ids are int16. A fixed table lets the window read it while a file is being appended. */
 static struct stream *streams[INT16_MAX + 1];
@@ -130,6 +131,15 @@ void streams_adopt(void)
 	}
 }
 
+void streams_restore_saved(void)
+{
+	streams_session();
+	for (int sd = 0; sd < n_slots; sd++)
+		if (streams[sd] && !streams[sd]->loaded)
+			saved_restore(kshark_get_data_stream(kshark_current(), sd),
+				      &session->options, &streams[sd]->machine->manual);
+}
+
 int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
 {
 	for (int sd = 0; sd < n_slots; sd++)
@@ -150,20 +160,23 @@ bool streams_need_reload(void)
 	return false;
 }
 
+static void streams_use_clock(enum clock_mode mode)
+{
+	session->options.clock = mode;
+	session_link(session);
+	session_read(session, WANT_CENSUS | WANT_ALIGNMENT, NULL);
+}
+
 int streams_set_clock(enum clock_mode mode, struct error *err)
 {
-	struct session_options *options = &streams_session()->options;
+	const struct session_options *options = &streams_session()->options;
 	const enum clock_mode before = options->clock;
 
-	options->clock = mode;
-	session_link(session);
+	streams_use_clock(mode);
 	ptr_array_for_each(const struct machine, machine, session->machines)
 		if (machine_has_events_in(machine, options->from, options->to))
 			return 0;
-	options->clock = before;
-	session_link(session);
-	ptr_array_for_each(struct machine, machine, session->machines)
-		machine_scan(session, machine, NULL);
+	streams_use_clock(before);
 	return error_set(err, -ENODATA, "on the %s clock, no event lies between --from and --to",
 			 clock_mode_name(mode));
 }

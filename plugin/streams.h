@@ -33,6 +33,9 @@ void stream_attach(struct kshark_data_stream *ks, struct machine *machine, guint
 /* Takes over every stream that libtracecmd has opened, if we can read its file. */
 void streams_adopt(void);
 
+/* Takes the settings that streams which were never loaded bring from a saved session. */
+void streams_restore_saved(void);
+
 /* The stream id of a machine's buffer; NULL means the top one. -1 if it has no stream. */
 int streams_find(const struct machine *machine, const struct dat_buffer *buffer);
 

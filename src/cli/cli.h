@@ -3,6 +3,7 @@
 #pragma once
 
 #include "session/open.h"
+#include "session/prepare.h"
 
 enum exit_status {
 	EXIT_DONE = 0,
@@ -28,10 +29,15 @@ struct command {
 	int (*run)(struct invocation *call, struct error *err);
 };
 
-extern const struct command window_command, info_command, events_command;
+extern const struct command window_command, info_command, events_command, vcpus_command,
+	exits_command, stalls_command, clock_command;
 
-/* Reads a machine's events once, showing progress. */
-void cli_scan(const struct session *session, struct machine *machine);
+/* session_read(), showing progress. */
+void cli_read(struct session *session, unsigned wants);
+extern const struct progress cli_progress;
+
+/* The path of a file that is installed with this program, relative to the folder of libraries. */
+int companion_find(const char *name, char **path, struct error *err);
 
 /* Shows on a terminal, once a job has taken half a second, how far it is. */
 void progress_show(const char *action, const char *subject, double fraction);

@@ -128,7 +128,6 @@ static void print_json(struct listing *listing, const struct dat_event *event)
 static void add_machine(struct listing *listing, const struct invocation *call,
 			struct machine *machine)
 {
-	cli_scan(call->session, machine);
 	for (guint i = 0; i < machine->file->buffers->len; i++) {
 		g_autofree char *label = source_label(&machine->sources[i]);
 
@@ -149,6 +148,8 @@ static int events_run(struct invocation *call, G_GNUC_UNUSED struct error *err)
 	struct listing listing = {.sources = sources, .line = line, .gaps = gaps};
 	struct dat_batch batch;
 
+	cli_read(call->session,
+		 WANT_CENSUS | (options->clock == CLOCK_MODE_REFINED ? WANT_ALIGNMENT : 0));
 	ptr_array_for_each(struct machine, machine, call->session->machines)
 		if (!call->guest || machine == call->guest)
 			add_machine(&listing, call, machine);

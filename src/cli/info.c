@@ -35,13 +35,12 @@ static int info_run(struct invocation *call, struct error *err)
 	bool in_ticks = false;
 
 	for (guint i = 0; i < sessions->len; i++) {
-		const struct session *session = sessions->pdata[i];
+		struct session *session = sessions->pdata[i];
 		const struct machine *only =
 			call->request.guest ? session_find(session, call->request.guest) : NULL;
 
+		cli_read(session, WANT_CENSUS | WANT_ALIGNMENT);
 		in_ticks |= session->reference->in_ticks;
-		ptr_array_for_each(struct machine, machine, session->machines)
-			cli_scan(session, machine);
 		if (!call->json) {
 			if (sessions->len > 1)
 				printf("%sSession %u of %u\n", i ? "\n" : "", i + 1, sessions->len);

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "cli/info.h"
 #include "cli/table.h"
-#include "session/drift.h"
+#include "session/verdict.h"
 
 #define INDENT "  "
 #define FIELD INDENT "%-10s"
@@ -30,7 +30,8 @@ static void print_census(const struct machine *machine)
 	char first[TIME_TEXT_SIZE], last[TIME_TEXT_SIZE];
 
 	if (census->n_events)
-		print_line(FIELD "%" PRIu64 ", from %s to %s %s", "events", census->n_events,
+		print_line(FIELD "%" PRIu64 ", recorded from %s to %s %s", "events",
+			   census->n_events,
 			   time_format(census->first_ts, machine->in_ticks, first),
 			   time_format(census->last_ts, machine->in_ticks, last),
 			   machine->in_ticks ? "ticks" : "s");
@@ -50,7 +51,6 @@ static void print_clock(const struct session *session, const struct machine *mac
 	const struct dat_file *file = machine->file;
 	const struct clock_scale *scale = &machine->clock.scale;
 	g_autoptr(GString) line = g_string_new(file->clock);
-	g_autofree char *sync = drift_summary(session, machine);
 
 	if (machine->in_ticks)
 		g_string_append(line, ", in ticks of unknown rate (see --tsc-khz)");
@@ -63,8 +63,22 @@ static void print_clock(const struct session *session, const struct machine *mac
 	if (file->offset_ns)
 		g_string_append_printf(line, ", OFFSET %+" PRId64, file->offset_ns);
 	print_line(FIELD "%s", "clock", line->str);
-	if (machine->sync != SYNC_REFERENCE)
-		print_line(FIELD "%s", "sync", sync);
+	if (machine->sync == SYNC_REFERENCE)
+		return;
+
+	const struct clock_table *samples = clock_shift_table(&file->time_shift.shift, 0);
+	struct verdict verdict = verdict_of(session, machine);
+	char time[TIME_TEXT_SIZE];
+
+	if (samples)
+		print_line(FIELD "%zu a vCPU%s", "samples", samples->n_samples,
+			   samples->samples[0].ratio == 1 ? "" : ", of a scaled TSC");
+	if (verdict.has_offset)
+		print_line(FIELD "%s %s, host minus guest", "offset",
+			   time_format(verdict.offset, machine->in_ticks, time),
+			   machine->in_ticks ? "ticks" : "s");
+	print_line(FIELD "%s", "sync", verdict.sentence);
+	verdict_clear(&verdict);
 }
 
 static void print_vcpus(const struct machine *guest)

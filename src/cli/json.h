@@ -25,6 +25,11 @@ static inline void json_put_int(json_object *object, const char *key, int64_t va
 	json_put(object, key, json_object_new_int64(value));
 }
 
+static inline void json_put_known(json_object *object, const char *key, bool known, int64_t value)
+{
+	json_put(object, key, known ? json_object_new_int64(value) : NULL);
+}
+
 /* Both add a new, empty container, and return it. */
 json_object *json_put_array(json_object *object, const char *key);
 json_object *json_append_object(json_object *array);

@@ -7,7 +7,8 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&info_command, &events_command};
+static const struct command *const commands[] = {&info_command,	 &events_command, &vcpus_command,
+						 &exits_command, &stalls_command, &clock_command};
 
 static char *command_list(void)
 {
@@ -84,13 +85,9 @@ static int sessions_prepare(const struct command *command, struct invocation *ca
 
 static int command_run(const struct command *command, struct invocation *call, struct error *err)
 {
-	int status = command->takes_no_paths ? 0 : sessions_prepare(command, call, err);
+	const int status = command->takes_no_paths ? 0 : sessions_prepare(command, call, err);
 
-	if (!status)
-		status = command->run(call, err);
-	if (!status && (fflush(stdout) || ferror(stdout)))
-		status = error_set(err, -EIO, "cannot write the output: %s", g_strerror(errno));
-	return status;
+	return status ? status : command->run(call, err);
 }
 
 /* Damage shows only as the events are read, so this comes last. */
@@ -136,6 +133,8 @@ int main(int argc, char **argv)
 		puts("vmshark " VMSHARK_VERSION);
 	else if (!status)
 		status = command_run(command, &call, &err);
+	if (!status && (fflush(stdout) || ferror(stdout)))
+		status = error_set(&err, -EIO, "cannot write the output: %s", g_strerror(errno));
 
 	const enum exit_status result = conclude(&call.opened, status, &err);
 

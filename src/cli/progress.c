@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
-#include "session/scan.h"
 
 #define FIRST_DELAY_US 500000
 #define INTERVAL_US 100000
@@ -38,13 +37,17 @@ void progress_clear(void)
 	shown = false;
 }
 
-static void show_reading(const struct machine *machine, double fraction)
+static bool show_reading(G_GNUC_UNUSED void *context, const struct machine *machine,
+			 double fraction)
 {
 	progress_show("reading", machine->name, fraction);
+	return true;
 }
 
-void cli_scan(const struct session *session, struct machine *machine)
+const struct progress cli_progress = {show_reading, NULL};
+
+void cli_read(struct session *session, unsigned wants)
 {
-	machine_scan(session, machine, show_reading);
+	session_read(session, wants, &cli_progress);
 	progress_clear();
 }

@@ -35,6 +35,12 @@ void table_cell(struct table *table, const char *format, ...)
 	va_end(args);
 }
 
+void table_take(struct table *table, char *text)
+{
+	table_cell(table, "%s", text ? text : "-");
+	g_free(text);
+}
+
 static int display_width(const char *text)
 {
 	int width = 0;
@@ -71,6 +77,15 @@ void table_print(struct table *table, const char *indent)
 	g_strfreev(table->headings);
 	g_ptr_array_unref(table->cells);
 	g_free(table);
+}
+
+void table_print_titled(struct table *table, const char *title)
+{
+	if (table->cells->len == table->n_columns)
+		g_ptr_array_set_size(table->cells, 0);
+	else
+		printf("\n%s%s", title ? title : "", title ? "\n" : "");
+	table_print(table, "");
 }
 
 void print_line(const char *format, ...)

@@ -8,7 +8,7 @@
 #include "cli/cli.h"
 #include "session/list.h"
 
-static int library_find(const char *name, char **path, struct error *err)
+int companion_find(const char *name, char **path, struct error *err)
 {
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *folder = g_path_get_dirname(program ? program : ".");
@@ -90,8 +90,8 @@ static int window_run(struct invocation *call, struct error *err)
 	if (!has_display())
 		return error_set(err, -ENODEV,
 				 "there is no display; vmshark info works without one");
-	if (library_find("plugin-vmshark.so", &plugin, err) ||
-	    library_find("vmshark-shim.so", &shim, err))
+	if (companion_find("plugin-vmshark.so", &plugin, err) ||
+	    companion_find("vmshark-shim.so", &shim, err))
 		return -ENOENT;
 	if (strchr(plugin, ','))
 		return error_set(err, -ENOTSUP,

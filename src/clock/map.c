@@ -157,15 +157,8 @@ static void shift_apply_all(const struct clock_shift *shift, int cpu, int64_t *t
 	}
 }
 
-void clock_map_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n,
-			 size_t stride)
+static void scale_apply_all(struct clock_scale scale, int64_t *times, size_t n, size_t stride)
 {
-	const struct clock_scale scale = map->scale;
-
-	/* Which CPU of a middle guest ran an inner one is not known here: use its first table. */
-	for (int level = 0; level < map->n_shifts; level++)
-		shift_apply_all(map->shifts[level], level ? 0 : cpu, times, n, stride);
-
 	if (scale.mult == 1 && !scale.shift && scale.divisor == 1 && !scale.offset)
 		return;
 	for (size_t i = 0; i < n; i++) {
@@ -175,6 +168,22 @@ void clock_map_apply_all(const struct clock_map *map, int cpu, int64_t *times, s
 		if (scale.divisor != 1)
 			time = divide_down(time, scale.divisor);
 		*slot = clock_saturate(time + scale.offset);
+	}
+}
+
+void clock_map_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n,
+			 size_t stride)
+{
+	/* Which CPU of a middle guest ran an inner one is not known here: use its first table. */
+	for (int level = 0; level < map->n_shifts; level++)
+		shift_apply_all(map->shifts[level], level ? 0 : cpu, times, n, stride);
+	scale_apply_all(map->scale, times, n, stride);
+	for (int level = 0; level < map->n_corrections; level++) {
+		const struct clock_correction *correction = &map->corrections[level];
+
+		shift_apply_all(correction->shift, correction->per_cpu ? cpu : 0, times, n, stride);
+		scale_apply_all((struct clock_scale){1, 0, 1, correction->offset}, times, n,
+				stride);
 	}
 }
 
@@ -201,8 +210,13 @@ int64_t clock_map_invert(const struct clock_map *map, int cpu, int64_t time)
 
 bool clock_map_equal(const struct clock_map *a, const struct clock_map *b)
 {
-	if (a->n_shifts != b->n_shifts)
+	if (a->n_shifts != b->n_shifts || a->n_corrections != b->n_corrections)
 		return false;
+	for (int level = 0; level < a->n_corrections; level++)
+		if (a->corrections[level].shift != b->corrections[level].shift ||
+		    a->corrections[level].serial != b->corrections[level].serial ||
+		    a->corrections[level].offset != b->corrections[level].offset)
+			return false;
 	for (int level = 0; level < a->n_shifts; level++)
 		if (a->shifts[level] != b->shifts[level])
 			return false;

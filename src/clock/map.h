@@ -36,11 +36,24 @@ struct clock_scale {
 	int64_t offset;
 };
 
-/* The shifts lead from the innermost guest out to the host, whose scale then applies. */
+/* From the timeline to the timeline. */
+struct clock_correction {
+	const struct clock_shift *shift;
+	bool per_cpu; /* false for the guests that a nested one runs in */
+	uint64_t serial;
+	int64_t offset; /* added after it */
+};
+
+/*
+ * The shifts lead from the innermost guest out to the host, whose scale then applies, and then the
+ * corrections, from the outermost guest in.
+ */
 struct clock_map {
 	const struct clock_shift *shifts[CLOCK_MAX_NESTING];
 	int n_shifts;
 	struct clock_scale scale;
+	struct clock_correction corrections[CLOCK_MAX_NESTING];
+	int n_corrections;
 };
 
 extern const struct clock_map clock_map_identity;

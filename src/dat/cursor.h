@@ -38,6 +38,12 @@ static inline uint64_t load_uint(const uint8_t *bytes, size_t size, bool big_end
 	}
 }
 
+static inline void store_uint(uint8_t *bytes, size_t size, bool big_endian, uint64_t value)
+{
+	for (size_t i = 0; i < size; i++)
+		bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
 static inline struct cursor cursor_over(const void *bytes, size_t size, bool big_endian)
 {
 	const uint8_t *start = (const uint8_t *)(size ? bytes : "");

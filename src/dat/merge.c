@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
+#include "base/vector.h"
 
 /* A round is large enough to keep all threads busy, and small enough to stay in the cache. */
 #define ROUND_BYTES_PER_THREAD (2 << 20)
@@ -20,7 +21,9 @@ struct lane {
 	int64_t latest;	     /* time of the last event decoded; INT64_MIN before the first */
 	uint64_t block_span; /* how much time a block is expected to cover */
 	GQueue runs;	     /* decoded, and not yet used up */
-	size_t used;	     /* events of the first run that have been passed on */
+	bool is_losing;
+	int64_t lost_from;
+	size_t used; /* events of the first run that have been passed on */
 };
 
 struct job {
@@ -36,9 +39,9 @@ struct dat_merge {
 	uint64_t round_bytes;
 	size_t n_blocks, n_decoded;
 	int64_t from, to;
-	void (*inspect)(void *context, const struct dat_run *run);
-	void *inspect_context;
-	const struct dat_slice_visitor *visitor;
+	GArray *observers, *losses;
+	size_t n_batches;
+	bool reads_to_end;
 };
 
 static void run_free(void *run)
@@ -62,6 +65,8 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 	merge->lanes = g_array_new(FALSE, FALSE, sizeof(struct lane));
 	merge->jobs = g_array_new(FALSE, FALSE, sizeof(struct job));
 	merge->spans = g_array_new(FALSE, FALSE, sizeof(struct dat_span));
+	merge->observers = g_array_new(FALSE, FALSE, sizeof(struct dat_observer));
+	merge->losses = g_array_new(FALSE, FALSE, sizeof(struct dat_loss));
 	merge->spare_runs = g_ptr_array_new_with_free_func(run_free);
 	merge->sorter = dat_sorter_new();
 	dat_merge_set_range(merge, INT64_MIN, INT64_MAX);
@@ -87,6 +92,8 @@ void dat_merge_free(struct dat_merge *merge)
 	g_array_unref(merge->lanes);
 	g_array_unref(merge->jobs);
 	g_array_unref(merge->spans);
+	g_array_unref(merge->observers);
+	g_array_unref(merge->losses);
 	g_ptr_array_unref(merge->spare_runs);
 	dat_sorter_free(merge->sorter);
 	g_free(merge);
@@ -98,17 +105,10 @@ void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to)
 	merge->to = to;
 }
 
-void dat_merge_set_inspector(struct dat_merge *merge,
-			     void (*inspect)(void *context, const struct dat_run *run),
-			     void *context)
+void dat_merge_add_observer(struct dat_merge *merge, const struct dat_observer *observer)
 {
-	merge->inspect = inspect;
-	merge->inspect_context = context;
-}
-
-void dat_merge_set_visitor(struct dat_merge *merge, const struct dat_slice_visitor *visitor)
-{
-	merge->visitor = visitor;
+	g_array_append_vals(merge->observers, observer, 1);
+	merge->reads_to_end |= observer->inspect || observer->follow;
 }
 
 static uint32_t lane_blocks_left(const struct lane *lane)
@@ -187,10 +187,7 @@ static void lane_append(struct lane *lane, struct dat_run *run)
 	if (start == INT64_MIN) {
 		const struct dat_event *first_timed = dat_span_seek(all, INT64_MIN + 1);
 
-		/* Damage before a CPU's first event has no time to be marked at. */
-		if (first_timed == all.end)
-			run->n_events = 0;
-		else
+		if (first_timed != all.end)
 			start = first_timed->ts;
 	}
 	for (size_t i = 0; i < run->n_events && events[i].ts < start; i++)
@@ -208,16 +205,54 @@ static void job_decode(void *context, size_t index)
 	const struct job *job = &g_array_index(merge->jobs, struct job, index);
 
 	dat_run_decode(job->run, job->lane->source, job->lane->cpu, job->block);
-	if (merge->inspect)
-		merge->inspect(merge->inspect_context, job->run);
+	dat_observers_call(merge->observers, inspect, job->run);
+}
+
+static void loss_end(struct dat_merge *merge, struct lane *lane, int64_t until)
+{
+	const struct dat_loss loss = {lane->cpu->id, lane->lost_from, until};
+	const struct dat_loss *losses = (const struct dat_loss *)merge->losses->data;
+
+	g_array_insert_val(merge->losses,
+			   PARTITION_POINT(i, 0, merge->losses->len, losses[i].from <= loss.from),
+			   loss);
+	lane->is_losing = false;
+}
+
+/* A mark for damage has the time of the event before it, so such a loss can outlast its block. */
+static void losses_find(struct dat_merge *merge, struct lane *lane, const struct dat_run *run,
+			int64_t previous, bool is_last)
+{
+	for (size_t i = 0; i < run->n_events && (run->n_marks || lane->is_losing); i++) {
+		const struct dat_event *event = &run->events[i];
+		const bool is_mark = event->id == DAT_EVENT_LOST;
+
+		if (is_mark && !lane->is_losing) {
+			lane->is_losing = true;
+			lane->lost_from = previous;
+		}
+		if (lane->is_losing &&
+		    (!is_mark || (i + 1 == run->n_events && event->ts > previous)))
+			loss_end(merge, lane, event->ts);
+		previous = event->ts;
+	}
+	if (is_last && lane->is_losing)
+		loss_end(merge, lane, INT64_MAX);
 }
 
 static void job_finish(void *context, size_t index)
 {
-	const struct job *job =
-		&g_array_index(((struct dat_merge *)context)->jobs, struct job, index);
+	struct dat_merge *merge = context;
+	const struct job *job = &g_array_index(merge->jobs, struct job, index);
+	struct lane *lane = job->lane;
+	const int64_t previous = lane->latest;
 
-	lane_append(job->lane, job->run);
+	lane_append(lane, job->run);
+	losses_find(merge, lane, job->run, previous, job->block + 1 == lane->cpu->blocks->len);
+	/* Damage before a CPU's first event has no time to be marked at. */
+	if (lane->latest == INT64_MIN)
+		job->run->n_events = 0;
+	dat_observers_call(merge->observers, follow, job->run);
 }
 
 /* Runs that are used up stay intact until the next round takes them. */
@@ -242,7 +277,7 @@ static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t
 static bool has_more(const struct dat_merge *merge)
 {
 	return merge->n_decoded < merge->n_blocks &&
-	       (merge->inspect || horizon(merge) <= merge->to);
+	       (merge->reads_to_end || horizon(merge) <= merge->to);
 }
 
 const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
@@ -257,7 +292,23 @@ const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
 		array_for_each(struct lane, lane, merge->lanes)
 			lane_take_before(merge, lane, complete);
 	}
+	merge->n_batches += merge->spans->len != 0;
 	return merge->spans->len ? merge->spans : NULL;
+}
+
+struct dat_batch dat_merge_sort(struct dat_merge *merge)
+{
+	return dat_sorter_sort(merge->sorter, merge->spans, merge->observers);
+}
+
+size_t dat_merge_n_batches(const struct dat_merge *merge)
+{
+	return merge->n_batches;
+}
+
+const GArray *dat_merge_losses(const struct dat_merge *merge)
+{
+	return merge->losses;
 }
 
 bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
@@ -265,7 +316,7 @@ bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
 	const GArray *spans = dat_merge_next_unsorted(merge);
 
 	if (spans)
-		*batch = dat_sorter_sort(merge->sorter, spans, merge->visitor);
+		*batch = dat_merge_sort(merge);
 	return spans;
 }
 

@@ -7,6 +7,12 @@
 
 #include "dat/sort.h"
 
+/* One CPU's events are missing between these two times, which can be INT64_MIN and INT64_MAX. */
+struct dat_loss {
+	int cpu;
+	int64_t from, until;
+};
+
 struct dat_merge;
 
 /* The sources must outlive the merge. */
@@ -16,15 +22,7 @@ void dat_merge_free(struct dat_merge *merge);
 /* Batches then hold only the events with times in [from, to]. */
 void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to);
 
-/*
- * For work that needs no order. `inspect` sees every block just after it is decoded, on that
- * thread, whatever the range. Its times may yet be raised to those of the block before it.
- */
-void dat_merge_set_inspector(struct dat_merge *merge,
-			     void (*inspect)(void *context, const struct dat_run *run),
-			     void *context);
-
-void dat_merge_set_visitor(struct dat_merge *merge, const struct dat_slice_visitor *visitor);
+void dat_merge_add_observer(struct dat_merge *merge, const struct dat_observer *observer);
 
 /* False at the end. A batch is never empty, and is valid until the next call. */
 bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch);
@@ -34,3 +32,12 @@ const GArray *dat_merge_next_unsorted(struct dat_merge *merge);
 
 /* How much has been read, from 0 to 1. */
 double dat_merge_progress(const struct dat_merge *merge);
+
+/* How many batches there have been, sorted or not, counting the one that is being sorted. */
+size_t dat_merge_n_batches(const struct dat_merge *merge);
+
+/* Sorts what dat_merge_next_unsorted() last returned. */
+struct dat_batch dat_merge_sort(struct dat_merge *merge);
+
+/* An array of struct dat_loss by rising `from`; complete up to the end of the latest batch. */
+const GArray *dat_merge_losses(const struct dat_merge *merge);

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 
+#include "dat/print_format.h"
 #include "dat/records.h"
 
 #define MAX_GRAPH_DEPTH 512
@@ -67,32 +68,6 @@ void dat_printer_free(struct dat_printer *printer)
 	g_free(printer);
 }
 
-/* Has the kernel's own print format word the state, in a copy without the untrusted names. */
-static char *state_name_new(struct dat_printer *printer, const struct dat_event *event)
-{
-	static const char label[] = "prev_state=";
-	struct tep_event *format = dat_formats_event(printer->formats, event->id);
-	g_autofree uint8_t *copy = g_memdup2(dat_event_data(event), event->size);
-	struct tep_record record = dat_event_record(event);
-	struct trace_seq text;
-
-	record.data = copy;
-	if (dat_field_fits(printer->prev.comm, event))
-		copy[printer->prev.comm.offset] = '\0';
-	format->flags |= TEP_EVENT_FL_NOHANDLE;
-	trace_seq_init(&text);
-	tep_print_event(format->tep, &text, &record, "%s", TEP_PRINT_INFO);
-	trace_seq_terminate(&text);
-
-	const char *state = strstr(text.buffer, label);
-	char *name =
-		state ? g_strndup(state + strlen(label), strcspn(state + strlen(label), " "))
-		      : g_strdup_printf("%" PRId64, dat_field_read(printer->prev_state, event));
-
-	trace_seq_destroy(&text);
-	return name;
-}
-
 static const char *state_name(struct dat_printer *printer, const struct dat_event *event)
 {
 	void *state = GSIZE_TO_POINTER(dat_field_read(printer->prev_state, event));
@@ -101,7 +76,7 @@ static const char *state_name(struct dat_printer *printer, const struct dat_even
 	if (!name) {
 		if (g_hash_table_size(printer->state_names) == MAX_CACHED_STATES)
 			g_hash_table_remove_all(printer->state_names);
-		name = state_name_new(printer, event);
+		name = dat_task_state_name(printer->formats, (int64_t)GPOINTER_TO_SIZE(state));
 		g_hash_table_insert(printer->state_names, state, name);
 	}
 	return name;

@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
+#include "base/vector.h"
 
 #define SAMPLE_STEP 256
 #define SLICE_SAMPLES 32
@@ -27,7 +28,7 @@ struct dat_sorter {
 	GArray *slices;
 	GArray *order; /* const struct dat_event * */
 	const GArray *spans;
-	const struct dat_slice_visitor *visitor;
+	const GArray *observers;
 };
 
 struct dat_sorter *dat_sorter_new(void)
@@ -54,15 +55,7 @@ const struct dat_event *dat_span_seek(struct dat_span span, int64_t ts)
 		return span.begin;
 	if (span.end[-1].ts < ts)
 		return span.end;
-	while (span.begin < span.end) {
-		const struct dat_event *middle = span.begin + (span.end - span.begin) / 2;
-
-		if (middle->ts < ts)
-			span.begin = middle + 1;
-		else
-			span.end = middle;
-	}
-	return span.begin;
+	return span.begin + PARTITION_POINT(i, 0, span.end - span.begin, span.begin[i].ts < ts);
 }
 
 struct dat_span dat_span_clip(struct dat_span span, int64_t from, int64_t to)
@@ -200,9 +193,8 @@ static void slice_sort(void *context, size_t index)
 	g_array_set_size(scratch->events, slice->n_events);
 	for (size_t done = 0; done < slice->n_events;)
 		done += sort_earliest(scratch, order + slice->position + done);
-	if (sorter->visitor && sorter->visitor->work)
-		sorter->visitor->work(sorter->visitor->context, index, slice_events(sorter, slice),
-				      slice->position);
+	dat_observers_call(sorter->observers, work, index, slice_events(sorter, slice),
+			   slice->position);
 }
 
 static void slice_pass_on(void *context, size_t index)
@@ -210,9 +202,8 @@ static void slice_pass_on(void *context, size_t index)
 	const struct dat_sorter *sorter = context;
 	const struct slice *slice = &g_array_index(sorter->slices, struct slice, index);
 
-	if (sorter->visitor && sorter->visitor->in_order)
-		sorter->visitor->in_order(sorter->visitor->context, index,
-					  slice_events(sorter, slice), slice->position);
+	dat_observers_call(sorter->observers, in_order, index, slice_events(sorter, slice),
+			   slice->position);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -245,16 +236,15 @@ static size_t slices_choose(struct dat_sorter *sorter)
 }
 
 struct dat_batch dat_sorter_sort(struct dat_sorter *sorter, const GArray *spans,
-				 const struct dat_slice_visitor *visitor)
+				 const GArray *observers)
 {
 	sorter->spans = spans;
-	sorter->visitor = visitor;
+	sorter->observers = observers;
 
 	const struct slice all = {.n_events = slices_choose(sorter)};
 
 	g_array_set_size(sorter->order, all.n_events);
-	if (visitor && visitor->begin)
-		visitor->begin(visitor->context, all.n_events, sorter->slices->len);
+	dat_observers_call(observers, begin, all.n_events, sorter->slices->len);
 	parallel_for(sorter->slices->len, slice_sort, slice_pass_on, sorter);
 	return slice_events(sorter, &all);
 }

@@ -2,27 +2,11 @@
 /* Puts the events of many CPUs in time order, in linear time, on all cores. */
 #pragma once
 
-#include "dat/block.h"
+#include "dat/observer.h"
 
 /* Events whose times do not fall. */
 struct dat_span {
 	const struct dat_event *begin, *end;
-};
-
-struct dat_batch {
-	const struct dat_event *const *events;
-	size_t n_events;
-};
-
-/* For work on each slice of a batch while its events are still in the cache of the core. */
-struct dat_slice_visitor {
-	/* First. */
-	void (*begin)(void *context, size_t n_events, size_t n_slices);
-	/* On any thread. `position` is that of the slice in the batch. A slice may be empty. */
-	void (*work)(void *context, size_t index, struct dat_batch slice, size_t position);
-	/* On the calling thread, slice after slice. */
-	void (*in_order)(void *context, size_t index, struct dat_batch slice, size_t position);
-	void *context;
 };
 
 struct dat_sorter;
@@ -38,7 +22,7 @@ struct dat_span dat_span_clip(struct dat_span span, int64_t from, int64_t to);
 
 /*
  * The events of an array of spans, valid until the next call. Equal times keep the order in which
- * they are given. `visitor` may be NULL.
+ * they are given. `observers`, an array of struct dat_observer, may be NULL.
  */
 struct dat_batch dat_sorter_sort(struct dat_sorter *sorter, const GArray *spans,
-				 const struct dat_slice_visitor *visitor);
+				 const GArray *observers);

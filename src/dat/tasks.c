@@ -7,13 +7,19 @@
 #include "base/array.h"
 
 #define MET_SLOTS 256
+#define NO_NAME "<...>"
 #define STRIDE 256
 #define WORD_BITS 64
 
+/* A name, and the time of the event that gave it. */
+struct sighting {
+	char *name;
+	int64_t time;
+};
+
 struct task {
 	int32_t pid;
-	char *name;
-	int64_t named_at; /* the time of the event that gave the name */
+	struct sighting first, last;
 	uint64_t cpus[];
 };
 
@@ -42,7 +48,8 @@ struct dat_tasks {
 
 static void task_free(void *task)
 {
-	g_free(((struct task *)task)->name);
+	g_free(((struct task *)task)->first.name);
+	g_free(((struct task *)task)->last.name);
 	g_free(task);
 }
 
@@ -59,19 +66,27 @@ static struct task *task_get(struct dat_tasks *tasks, int32_t pid)
 		task = g_malloc0(sizeof(*task) +
 				 (tasks->n_cpus / WORD_BITS + 1) * sizeof(uint64_t));
 		task->pid = pid;
-		task->named_at = INT64_MAX;
 		g_hash_table_insert(tasks->by_pid, GINT_TO_POINTER(pid), task);
 	}
 	return task;
 }
 
+static void sighting_set(struct sighting *sighting, const char *name, size_t size, int64_t time)
+{
+	if (!sighting->name || strncmp(sighting->name, name, size) != 0) {
+		g_free(sighting->name);
+		sighting->name = g_strndup(name, size);
+	}
+	sighting->time = time;
+}
+
+/* The saved list comes with INT64_MIN: before all events. */
 static void task_name(struct task *task, const char *name, size_t size, int64_t time)
 {
-	if (time >= task->named_at)
-		return;
-	g_free(task->name);
-	task->name = g_strndup(name, size);
-	task->named_at = time;
+	if (!task->first.name || time < task->first.time)
+		sighting_set(&task->first, name, size, time);
+	if (!task->last.name || (time > task->last.time && task->pid))
+		sighting_set(&task->last, name, size, time);
 }
 
 static void saved_names_parse(struct dat_tasks *tasks, struct dat_file *file)
@@ -85,7 +100,7 @@ static void saved_names_parse(struct dat_tasks *tasks, struct dat_file *file)
 		const int32_t pid = (int32_t)strtol(line, &name, 10);
 
 		/* The kernel saves "<...>" for a name that it has forgotten. */
-		if (*name == ' ' && name[1] && strcmp(name + 1, "<...>") != 0)
+		if (*name == ' ' && name[1] && strcmp(name + 1, NO_NAME) != 0)
 			task_name(task_get(tasks, pid), name + 1, strlen(name + 1), INT64_MIN);
 	}
 }
@@ -154,22 +169,37 @@ static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field com
 	pthread_mutex_unlock(&tasks->lock);
 }
 
+/* Changes when the task is renamed, as by exec. */
+static inline uint64_t name_digest(int32_t pid, struct dat_field comm,
+				   const struct dat_event *event)
+{
+	uint64_t words[2] = {0};
+
+	if (comm.size >= sizeof(words) && dat_field_fits(comm, event))
+		memcpy(words, dat_event_data(event) + comm.offset, sizeof(words));
+	return ~(words[0] + 3 * words[1] + ((uint64_t)pid << 32));
+}
+
 static void learn_names(struct dat_tasks *tasks, const struct dat_event *event,
-			int32_t named[MET_SLOTS])
+			uint64_t named[MET_SLOTS])
 {
 	const struct naming *naming = &tasks->namings[tasks->naming_by_id[event->id] - 1];
 
 	for (int side = 0; side < 2; side++) {
 		const int32_t pid = (int32_t)dat_field_read(naming->pid[side], event);
+		const uint64_t digest = name_digest(pid, naming->comm[side], event);
+		uint64_t *slot = &named[(uint32_t)pid % MET_SLOTS];
 
-		if (meets_first(named, pid))
+		if (G_UNLIKELY(*slot != digest) && pid)
 			note_name(tasks, pid, naming->comm[side], event);
+		*slot = digest;
 	}
 }
 
 void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 {
-	int32_t logged[MET_SLOTS] = {0}, named[MET_SLOTS] = {0};
+	int32_t logged[MET_SLOTS] = {0};
+	uint64_t named[MET_SLOTS] = {0};
 	const struct dat_event *event = run->events, *end = event + run->n_events;
 
 	while (event < end) {
@@ -191,7 +221,14 @@ const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid)
 {
 	const struct task *task = task_find(tasks, pid);
 
-	return task && task->name ? task->name : "<...>";
+	return task && task->first.name ? task->first.name : NO_NAME;
+}
+
+const char *dat_tasks_last_name(const struct dat_tasks *tasks, int32_t pid)
+{
+	const struct task *task = task_find(tasks, pid);
+
+	return task && task->last.name ? task->last.name : NO_NAME;
 }
 
 bool dat_tasks_ran_on(const struct dat_tasks *tasks, int32_t pid, int cpu)
@@ -228,7 +265,7 @@ void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep)
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
 		const struct task *task = value;
 
-		if (task->name && task->pid)
-			tep_register_comm(tep, task->name, task->pid);
+		if (task->first.name && task->pid)
+			tep_register_comm(tep, task->first.name, task->pid);
 	}
 }

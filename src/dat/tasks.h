@@ -18,6 +18,10 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run);
 /* "<idle>" for pid 0, and "<...>" for a task with no known name. */
 const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid);
 
+/* The name that it ended up with: a new process starts under its parent's, which is not to blame.
+ */
+const char *dat_tasks_last_name(const struct dat_tasks *tasks, int32_t pid);
+
 /* As "0-2,5"; empty if the task logged nothing. */
 char *dat_tasks_cpu_list(const struct dat_tasks *tasks, int32_t pid);
 

@@ -1,22 +1,37 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/drift.h"
 
-#include <math.h>
-
 #include "base/array.h"
+#include "session/clocks.h"
+
+/* More than a screen has columns. */
+#define CURVE_POINTS 4096
+#define SKEW_POINTS 256
 
 struct clocks {
-	struct clock_map shown, corrected, raw;
+	struct clock_map shown, measured, raw;
 	int vcpu;
 };
 
-static void add_point(GArray *points, const struct clocks *clocks, int64_t stored)
+static struct clocks clocks_of(const struct session *session, const struct machine *guest,
+			       enum own_clock measured, int vcpu)
 {
-	const struct drift_point point = {
+	return (struct clocks){guest->clock, machine_own_clock(session, guest, measured),
+			       machine_own_clock(session, guest, OWN_RAW), vcpu};
+}
+
+static struct drift_point point_at(const struct clocks *clocks, int64_t stored)
+{
+	return (struct drift_point){
 		clock_map_apply(&clocks->shown, clocks->vcpu, stored),
-		clock_map_apply(&clocks->corrected, clocks->vcpu, stored) -
+		clock_map_apply(&clocks->measured, clocks->vcpu, stored) -
 			clock_map_apply(&clocks->raw, clocks->vcpu, stored),
 	};
+}
+
+static void add_point(GArray *points, const struct clocks *clocks, int64_t stored)
+{
+	const struct drift_point point = point_at(clocks, stored);
 
 	g_array_append_val(points, point);
 }
@@ -24,9 +39,7 @@ static void add_point(GArray *points, const struct clocks *clocks, int64_t store
 GArray *drift_samples(const struct session *session, const struct machine *guest, int vcpu)
 {
 	const struct clock_shift *shift = &guest->file->time_shift.shift;
-	const struct clocks clocks = {guest->clock,
-				      session_clock(session, guest, CLOCK_MODE_RECORDED),
-				      session_clock(session, guest, CLOCK_MODE_RAW), vcpu};
+	const struct clocks clocks = clocks_of(session, guest, OWN_RECORDED, vcpu);
 	GArray *points = g_array_new(FALSE, FALSE, sizeof(struct drift_point));
 
 	for (size_t i = 0; (size_t)vcpu < shift->n_tables && i < shift->tables[vcpu].n_samples; i++)
@@ -34,19 +47,39 @@ GArray *drift_samples(const struct session *session, const struct machine *guest
 	return points;
 }
 
+/* The stored times of the guest's first and last events; false if no offset is applied to any. */
+static bool stored_span(const struct machine *guest, int64_t *first, int64_t *last)
+{
+	if ((!guest->clock.n_shifts && !guest->clock.n_corrections) ||
+	    guest->census.first_ts > guest->census.last_ts)
+		return false;
+	*first = clock_map_invert(&guest->clock, 0, guest->census.first_ts);
+	*last = clock_map_invert(&guest->clock, 0, guest->census.last_ts);
+	*last = MAX(*first, *last);
+	return true;
+}
+
+static int64_t fraction_of(int64_t first, int64_t last, int step, int n_steps)
+{
+	return first + (int64_t)(((__int128)last - first) * step / n_steps);
+}
+
 GArray *drift_applied(const struct session *session, const struct machine *guest, int vcpu)
 {
-	const struct clocks clocks = {guest->clock, guest->clock,
-				      session_clock(session, guest, CLOCK_MODE_RAW), vcpu};
+	const struct clocks clocks = clocks_of(session, guest, session_own_clock(session), vcpu);
 	GArray *points = g_array_new(FALSE, FALSE, sizeof(struct drift_point));
+	int64_t first, last;
 
-	if (!guest->clock.n_shifts || !guest->census.n_events)
+	if (!stored_span(guest, &first, &last))
 		return points;
+	if (guest->clock.n_corrections) {
+		for (int step = 0; step <= CURVE_POINTS; step++)
+			add_point(points, &clocks, fraction_of(first, last, step, CURVE_POINTS));
+		return points;
+	}
 
 	const struct clock_shift *shift = guest->clock.shifts[0];
 	const struct clock_table *table = clock_shift_table(shift, vcpu);
-	const int64_t first = clock_map_invert(&guest->clock, vcpu, guest->census.first_ts);
-	const int64_t last = clock_map_invert(&guest->clock, vcpu, guest->census.last_ts);
 
 	add_point(points, &clocks, first);
 	for (size_t i = 0; i < table->n_samples; i++) {
@@ -62,53 +95,103 @@ GArray *drift_applied(const struct session *session, const struct machine *guest
 	return points;
 }
 
-bool drift_ppm(const GArray *points, double *ppm)
+/* The estimators' offsets are from the nominal clock, and the user's from the raw one. */
+static struct drift_span span_from_nominal(const struct clocks *clocks, int64_t guest_time,
+					   struct drift_span span)
 {
-	double sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0;
+	const struct drift_point nominal =
+		point_at(clocks, clock_map_invert(&clocks->measured, clocks->vcpu, guest_time));
 
-	array_for_each(const struct drift_point, point, points) {
-		const struct drift_point *origin = &g_array_index(points, struct drift_point, 0);
-		const double x = (double)(point->time - origin->time);
-		const double y = (double)((__int128)point->offset - origin->offset);
+	return (struct drift_span){nominal.time, span.offset + nominal.offset,
+				   span.low + nominal.offset, span.high + nominal.offset,
+				   span.claimed};
+}
 
-		sum_x += x;
-		sum_y += y;
-		sum_xx += x * x;
-		sum_xy += x * y;
+GArray *drift_band(const struct session *session, const struct machine *guest, size_t index)
+{
+	const struct clock_band *band = &guest->alignment.fit.bands[index];
+	const struct clocks clocks = clocks_of(session, guest, OWN_NOMINAL, (int)index);
+	const size_t step = band->n_points / CURVE_POINTS + 1;
+	GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct drift_span));
+
+	for (size_t i = 0; i < band->n_points; i++) {
+		const struct clock_band_point *point = &band->points[i];
+		const int64_t middle = point->low + (point->high - point->low) / 2;
+
+		if (i % step && i + 1 < band->n_points && point->claimed && point[-1].claimed &&
+		    point[1].claimed)
+			continue;
+
+		const struct drift_span span = span_from_nominal(
+			&clocks, point->host_time - middle,
+			(struct drift_span){0, middle, point->low, point->high, point->claimed});
+
+		g_array_append_val(spans, span);
 	}
+	return spans;
+}
 
-	const double spread = points->len * sum_xx - sum_x * sum_x;
+struct drift_span drift_vsock(const struct session *session, const struct machine *guest,
+			      const struct clock_vsock_estimate *estimate)
+{
+	const struct clocks clocks = clocks_of(session, guest, OWN_NOMINAL, 0);
 
-	if (spread <= 0)
+	return span_from_nominal(
+		&clocks, estimate->guest_time,
+		(struct drift_span){0, estimate->offset, estimate->low, estimate->high, true});
+}
+
+bool drift_overall(const struct session *session, const struct machine *guest, int64_t *offset,
+		   int64_t *skew)
+{
+	struct clocks clocks = clocks_of(session, guest, session_own_clock(session), 0);
+	int64_t first, last;
+
+	if (!stored_span(guest, &first, &last))
 		return false;
-	*ppm = 1e6 * (points->len * sum_xy - sum_x * sum_y) / spread;
+	*offset = point_at(&clocks, fraction_of(first, last, 1, 2)).offset;
+	*skew = 0;
+	for (int step = 0; step <= SKEW_POINTS; step++) {
+		int64_t low = INT64_MAX, high = INT64_MIN;
+
+		for (int vcpu = 0; vcpu < guest->file->n_cpus; vcpu++) {
+			const int64_t time =
+				clock_map_apply(&clocks.measured, vcpu,
+						fraction_of(first, last, step, SKEW_POINTS));
+
+			low = MIN(low, time);
+			high = MAX(high, time);
+		}
+		*skew = MAX(*skew, high - low);
+	}
 	return true;
 }
 
-char *drift_summary(const struct session *session, const struct machine *guest)
+/* Least squares at even steps. A jump is no drift, so there the estimator's own figure is taken. */
+bool drift_slope(const struct session *session, const struct machine *guest, double *ppm)
 {
-	const struct clock_shift *shift = &guest->file->time_shift.shift;
-	const struct clock_table *table = clock_shift_table(shift, 0);
+	struct clocks clocks = clocks_of(session, guest, session_own_clock(session), 0);
+	double sum_xy = 0, sum_xx = 0;
+	int64_t first, last;
 
-	if (!table || guest->sync == SYNC_WRONG_PEER)
-		return g_strdup_printf("not aligned: %s", machine_sync_name(guest->sync));
+	if (guest->clock.n_corrections && guest->alignment.fit.n_steps) {
+		*ppm = guest->alignment.fit.drift_ppm;
+		return true;
+	}
+	if (!stored_span(guest, &first, &last))
+		return false;
+	for (; clocks.vcpu < guest->file->n_cpus; clocks.vcpu++) {
+		const struct drift_point middle = point_at(&clocks, fraction_of(first, last, 1, 2));
 
-	g_autoptr(GArray) samples = drift_samples(session, guest, (int)(table - shift->tables));
-	const int64_t offset = g_array_index(samples, struct drift_point, 0).offset;
-	GString *line =
-		g_string_new(session->options.clock == CLOCK_MODE_RAW ? "not applied: " : "");
-	char text[TIME_TEXT_SIZE];
-	double ppm;
+		for (int step = 0; step <= SKEW_POINTS; step++) {
+			const struct drift_point point =
+				point_at(&clocks, fraction_of(first, last, step, SKEW_POINTS));
+			const double x = (double)(point.time - middle.time);
 
-	g_string_append_printf(line, "offset %s%s %s", offset < 0 ? "" : "+",
-			       time_format(offset, guest->in_ticks, text),
-			       guest->in_ticks ? "ticks" : "s");
-	if (drift_ppm(samples, &ppm))
-		g_string_append_printf(
-			line, ", drift %s ppm",
-			g_ascii_formatd(text, sizeof(text), "%+.2f", round(ppm * 100) / 100 + 0));
-	g_string_append_printf(line, ", %u sample%s a vCPU%s", samples->len,
-			       samples->len == 1 ? "" : "s",
-			       table->samples[0].ratio == 1 ? "" : ", scaled TSC");
-	return g_string_free(line, FALSE);
+			sum_xy += x * ((double)((__int128)point.offset - middle.offset));
+			sum_xx += x * x;
+		}
+	}
+	*ppm = sum_xx > 0 ? 1e6 * sum_xy / sum_xx : 0;
+	return sum_xx > 0;
 }

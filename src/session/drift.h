@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* A guest's clock offset over time, for plotting. Offsets are host minus guest. */
+/* A guest's clock offset over time. Offsets are host minus guest; times are on the timeline. */
 #pragma once
 
 #include "session/session.h"
 
 struct drift_point {
-	int64_t time; /* on the timeline */
-	int64_t offset;
+	int64_t time, offset;
+};
+
+/* An estimate, and the bounds that the truth lies within. */
+struct drift_span {
+	int64_t time, offset, low, high;
+	bool claimed; /* false where no bounds can be given */
 };
 
 /* Both return an array of struct drift_point, by rising guest time. */
@@ -15,8 +20,15 @@ GArray *drift_samples(const struct session *session, const struct machine *guest
 /* What was added to the vCPU's times, from the guest's first event to its last. */
 GArray *drift_applied(const struct session *session, const struct machine *guest, int vcpu);
 
-/* The least-squares slope of the points; false if they do not span any time. */
-bool drift_ppm(const GArray *points, double *ppm);
+/* An array of struct drift_span: the offsets that the events allow, thinned for a plot. */
+GArray *drift_band(const struct session *session, const struct machine *guest, size_t band);
 
-/* A line on how the machine was aligned, such as "6 samples a vCPU, offset +1.5 s, ...". */
-char *drift_summary(const struct session *session, const struct machine *guest);
+struct drift_span drift_vsock(const struct session *session, const struct machine *guest,
+			      const struct clock_vsock_estimate *estimate);
+
+/* The applied offset in the middle of the trace, and the most that the vCPUs differ anywhere. */
+bool drift_overall(const struct session *session, const struct machine *guest, int64_t *offset,
+		   int64_t *skew);
+
+/* Of the applied offset, over all vCPUs; false if there is none, or it spans no time. */
+bool drift_slope(const struct session *session, const struct machine *guest, double *ppm);

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Who is whose host, and what follows from that: roles, names and clocks. */
 #include "base/array.h"
-#include "session/session.h"
-
-#define USEC_PER_SEC 1000000
+#include "session/clocks.h"
 
 static bool descends_from(const struct machine *machine, const struct machine *ancestor)
 {
@@ -22,7 +20,7 @@ static void find_hosts(const GPtrArray *machines)
 			    !descends_from(host, guest))
 				guest->host = host;
 	ptr_array_for_each(struct machine, machine, machines)
-		if (machine_depth(machine) >= CLOCK_MAX_NESTING)
+		if (machine_depth(machine) >= CLOCK_MAX_NESTING - 1)
 			machine->host = NULL;
 	ptr_array_for_each(struct machine, machine, machines)
 		machine->listing =
@@ -112,79 +110,6 @@ static void give_name(const struct session *session, struct machine *machine)
 	machine->name = name;
 }
 
-static bool is_tsc(const char *clock)
-{
-	return !strcmp(clock, "x86-tsc") || !strcmp(clock, "tsc2nsec");
-}
-
-static bool counts_ticks(const char *clock)
-{
-	return is_tsc(clock) || !strcmp(clock, "ppc-tb") || !strcmp(clock, "counter") ||
-	       !strcmp(clock, "uptime");
-}
-
-/* From a machine's own ticks to nanoseconds. A guest that names no rate has its host's. */
-static struct clock_scale rate_of(const struct session *session, const struct machine *machine)
-{
-	const struct dat_file *file = machine->file;
-
-	while (!file->tsc_mult && is_tsc(file->clock) && machine->host &&
-	       is_tsc(machine->host->file->clock)) {
-		machine = machine->host;
-		file = machine->file;
-	}
-	if (file->tsc_mult)
-		return (struct clock_scale){file->tsc_mult, file->tsc_shift, 1, 0};
-	if (counts_ticks(file->clock) && session->options.tsc_khz)
-		return (struct clock_scale){USEC_PER_SEC, 0, session->options.tsc_khz, 0};
-	return clock_map_identity.scale;
-}
-
-struct clock_map session_clock(const struct session *session, const struct machine *machine,
-			       enum clock_mode mode)
-{
-	struct clock_map map = {0};
-	__int128 offset = 0;
-
-	/* An OFFSET is the user's wish, so all count; a DATE fits only the clock it was taken on.
-	 */
-	for (;; machine = machine->host) {
-		const bool shifted = mode != CLOCK_MODE_RAW && machine_has_samples(machine);
-
-		offset += machine->file->offset_ns;
-		if (shifted)
-			map.shifts[map.n_shifts++] = &machine->file->time_shift.shift;
-		else
-			offset += machine->file->date_ns;
-		if (!shifted || !machine->host)
-			break;
-	}
-	map.scale = rate_of(session, machine);
-	map.scale.offset = clock_saturate(offset);
-	return map;
-}
-
-static void set_clock(const struct session *session, struct machine *machine)
-{
-	const struct dat_file *file = machine->file;
-	const struct clock_map clock = session_clock(session, machine, session->options.clock);
-
-	if (!clock_map_equal(&clock, &machine->clock))
-		machine->census.complete = false;
-	machine->clock = clock;
-	machine->in_ticks = counts_ticks(file->clock) && clock.scale.mult == 1;
-
-	/* An instance can have a clock of its own, which the file's sync data does not describe. */
-	for (guint i = 1; i < file->buffers->len; i++) {
-		const char *own = dat_file_buffer(file, i)->clock;
-		const bool foreign = strcmp(own, file->clock) != 0 &&
-				     !(is_tsc(own) && is_tsc(file->clock)) &&
-				     dat_file_buffer(file, 0)->cpus->len;
-
-		machine->sources[i].clock = foreign ? &clock_map_identity : &machine->clock;
-	}
-}
-
 void session_link(struct session *session)
 {
 	const GPtrArray *machines = session->machines;
@@ -201,16 +126,25 @@ void session_link(struct session *session)
 		return;
 	ptr_array_for_each(struct machine, machine, machines) {
 		machine->sync = sync_of(machine, reference);
-		/* What is opened with a host, and is no host, was recorded apart from it. */
-		if (machine->role == MACHINE_ALONE && reference->role == MACHINE_HOST) {
+		/* What is opened with a host, and is no host, was recorded apart from it. So is
+		 * what the user aligns with it. */
+		if (machine != reference && !machine->host &&
+		    (machine->manual.has_offset ||
+		     (machine->role == MACHINE_ALONE && reference->role == MACHINE_HOST))) {
+			machine->sync = SYNC_NO_DATA;
 			machine->role = MACHINE_GUEST;
 			machine->host = reference;
 		}
 	}
 	give_name(session, reference);
-	ptr_array_for_each(struct machine, machine, machines) {
+	ptr_array_for_each(struct machine, machine, machines)
 		if (machine != reference)
 			give_name(session, machine);
-		set_clock(session, machine);
-	}
+	for (int depth = 0; depth < CLOCK_MAX_NESTING; depth++)
+		ptr_array_for_each(struct machine, machine, machines)
+			if (machine_depth(machine) == depth)
+				machine_set_clock(session, machine);
+	ptr_array_for_each(struct machine, machine, machines)
+		if (machine->sync == SYNC_NO_DATA && machine->clock.n_corrections)
+			machine->sync = SYNC_FOUND;
 }

@@ -19,13 +19,16 @@ int list_create(const struct request *request, struct error *err)
 
 	append_word(list, list_tag);
 	for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
-		const bool flag = entry->arg == G_OPTION_ARG_NONE;
+		char *const one[] = {entry->arg == G_OPTION_ARG_FILENAME ? *(char **)entry->arg_data
+									 : NULL,
+				     NULL};
+		const bool repeats = entry->arg == G_OPTION_ARG_FILENAME_ARRAY && *entry->long_name;
 
-		if (flag && *(gboolean *)entry->arg_data)
+		if (entry->arg == G_OPTION_ARG_NONE && *(gboolean *)entry->arg_data)
 			g_string_append_printf(list, "--%s%c", entry->long_name, '\0');
-		else if (entry->arg == G_OPTION_ARG_FILENAME && *(char **)entry->arg_data)
-			g_string_append_printf(list, "--%s=%s%c", entry->long_name,
-					       *(char **)entry->arg_data, '\0');
+		for (char *const *value = repeats ? *(char ***)entry->arg_data : one;
+		     value && *value; value++)
+			g_string_append_printf(list, "--%s=%s%c", entry->long_name, *value, '\0');
 	}
 
 	/* Absolute, so that none looks like an option. ".." must stay: it may follow a symlink. */

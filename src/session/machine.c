@@ -2,7 +2,7 @@
 #include "session/machine.h"
 
 #include "base/array.h"
-#include "vm/kvm_events.h"
+#include "vm/packets.h"
 
 struct machine *machine_open(const char *path, struct error *err)
 {
@@ -15,6 +15,7 @@ struct machine *machine_open(const char *path, struct error *err)
 
 	machine->file = file;
 	machine->clock = clock_map_identity;
+	alignment_clear(&machine->alignment);
 	machine->sources = g_new(struct dat_source, file->buffers->len);
 	for (guint i = 0; i < file->buffers->len; i++)
 		machine->sources[i] = (struct dat_source){file, dat_file_buffer(file, i),
@@ -26,6 +27,9 @@ void machine_free(struct machine *machine)
 {
 	if (!machine)
 		return;
+	machine_forget_times(machine);
+	alignment_clear(&machine->alignment);
+	manual_alignment_clear(&machine->manual);
 	dat_printer_free(machine->printer);
 	dat_tasks_free(machine->tasks);
 	dat_formats_free(machine->formats);
@@ -56,6 +60,41 @@ struct dat_printer *machine_printer(struct machine *machine)
 	return machine->printer;
 }
 
+void machine_forget_times(struct machine *machine)
+{
+	machine->census.complete = false;
+	g_clear_pointer(&machine->vms, vm_host_free);
+	g_clear_pointer(&machine->timelines, timelines_free);
+}
+
+struct dat_merge *machine_merge(const struct machine *machine)
+{
+	return dat_merge_new(machine->sources, machine->file->buffers->len);
+}
+
+void machine_observe(const struct machine *machine, const struct clock_map *clock,
+		     const struct dat_observer *observer, GArray **losses)
+{
+	g_autofree struct dat_source *sources =
+		g_new(struct dat_source, machine->file->buffers->len);
+	size_t n = 0;
+
+	for (guint i = 0; i < machine->file->buffers->len; i++)
+		if (machine->sources[i].clock == &machine->clock) {
+			sources[n] = machine->sources[i];
+			sources[n++].clock = clock;
+		}
+
+	struct dat_merge *merge = dat_merge_new(sources, n);
+
+	dat_merge_add_observer(merge, observer);
+	while (dat_merge_next_unsorted(merge))
+		;
+	if (losses)
+		*losses = g_array_copy((GArray *)dat_merge_losses(merge));
+	dat_merge_free(merge);
+}
+
 bool machine_has_samples(const struct machine *machine)
 {
 	return clock_shift_table(&machine->file->time_shift.shift, 0);
@@ -63,7 +102,7 @@ bool machine_has_samples(const struct machine *machine)
 
 bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to)
 {
-	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);
+	struct dat_merge *merge = machine_merge(machine);
 
 	dat_merge_set_range(merge, from, to);
 
@@ -73,17 +112,23 @@ bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t 
 	return found;
 }
 
-static bool holds_event(struct machine *machine, int id)
+static bool acts_as_host(struct machine *machine)
 {
-	struct dat_merge *merge = dat_merge_new(machine->sources, machine->file->buffers->len);
+	g_autofree struct kvm_events *kvm = kvm_events_new(machine_formats(machine));
+	struct packet_log *packets = packet_log_new(machine_formats(machine), true);
+	struct dat_merge *merge =
+		kvm->entry_id >= 0 || kvm->exit_id >= 0 || packets ? machine_merge(machine) : NULL;
 	bool found = false;
 
-	for (const GArray *spans; !found && (spans = dat_merge_next_unsorted(merge));)
+	for (const GArray *spans; merge && !found && (spans = dat_merge_next_unsorted(merge));)
 		array_for_each(const struct dat_span, span, spans)
 			for (const struct dat_event *event = span->begin; event < span->end;
 			     event++)
-				found |= event->id == id;
-	dat_merge_free(merge);
+				found |= kvm_event_kind(kvm, event) == EVENT_ENTRY ||
+					 kvm_event_kind(kvm, event) == EVENT_EXIT ||
+					 (packets && packet_is_from_host(packets, event));
+	g_clear_pointer(&merge, dat_merge_free);
+	packet_log_free(packets);
 	return found;
 }
 
@@ -91,11 +136,8 @@ bool machine_runs_guests(struct machine *machine)
 {
 	if (machine->file->guests->len)
 		return true;
-	if (machine->kvm == KVM_UNKNOWN) {
-		const int id = kvm_entry_id(machine_formats(machine));
-
-		machine->kvm = id >= 0 && holds_event(machine, id) ? KVM_PRESENT : KVM_ABSENT;
-	}
+	if (machine->kvm == KVM_UNKNOWN)
+		machine->kvm = acts_as_host(machine) ? KVM_PRESENT : KVM_ABSENT;
 	return machine->kvm == KVM_PRESENT;
 }
 
@@ -135,11 +177,17 @@ int machine_n_vcpus(const struct machine *machine)
 	return MAX(machine->file->n_cpus, machine->listing ? (int)machine->listing->n_vcpus : 0);
 }
 
-int32_t machine_vcpu_thread(const struct machine *machine, int vcpu)
+int32_t machine_listed_thread(const struct machine *machine, int vcpu)
 {
 	const struct dat_guest *listing = machine->listing;
 
 	return listing && (uint32_t)vcpu < listing->n_vcpus ? listing->host_tids[vcpu] : 0;
+}
+
+int32_t machine_vcpu_thread(const struct machine *machine, int vcpu)
+{
+	return vcpu < machine->alignment.n_vcpus ? machine->alignment.vcpus[vcpu].tid
+						 : machine_listed_thread(machine, vcpu);
 }
 
 const char *machine_role_name(enum machine_role role)
@@ -151,8 +199,8 @@ const char *machine_role_name(enum machine_role role)
 
 const char *machine_sync_name(enum machine_sync sync)
 {
-	static const char *const names[] = {"reference", "recorded", "host absent", "no sync data",
-					    "wrong peer"};
+	static const char *const names[] = {"reference", "recorded",	 "host absent",
+					    "found",	 "no sync data", "wrong peer"};
 
 	return names[sync];
 }

@@ -5,6 +5,9 @@
 #include "dat/merge.h"
 #include "dat/printer.h"
 #include "dat/tasks.h"
+#include "session/alignment.h"
+#include "vm/host.h"
+#include "vm/timeline.h"
 
 enum machine_role {
 	MACHINE_ALONE,
@@ -17,6 +20,7 @@ enum machine_sync {
 	SYNC_REFERENCE,	  /* it is the timeline */
 	SYNC_RECORDED,	  /* by TIME_SHIFT samples, against a host that is loaded */
 	SYNC_HOST_ABSENT, /* by TIME_SHIFT samples, against a host that is not */
+	SYNC_FOUND,	  /* by what the events show, or what the user gave */
 	SYNC_NO_DATA,	  /* not at all: nothing was recorded */
 	SYNC_WRONG_PEER,  /* not at all: it belongs to another recording */
 };
@@ -25,11 +29,10 @@ enum machine_sync {
 struct census {
 	bool complete;
 	uint64_t n_events;
-	uint64_t n_lost;		     /* in the gaps that have a count */
-	uint64_t n_gaps;		     /* places where events are missing */
-	uint64_t n_uncounted_gaps;	     /* of those */
-	int64_t first_ts, last_ts;	     /* on the timeline */
-	const struct dat_buffer *kvm_buffer; /* the first in which a vCPU entered its guest */
+	uint64_t n_lost;	   /* in the gaps that have a count */
+	uint64_t n_gaps;	   /* places where events are missing */
+	uint64_t n_uncounted_gaps; /* of those */
+	int64_t first_ts, last_ts; /* on the timeline; of all events, whatever the range */
 };
 
 struct machine {
@@ -45,7 +48,18 @@ struct machine {
 	bool in_ticks;
 	struct dat_source *sources; /* one for each buffer */
 
+	struct manual_alignment manual;
+
+	/* Learned in passes over the events, and dropped when the clock changes. */
 	struct census census;
+	struct vm_host *vms;
+	struct timelines *timelines;
+	const struct dat_buffer *kvm_buffer; /* that holds its KVM events, if any */
+
+	/* Dropped when the host or its clock are no longer these. */
+	struct alignment alignment;
+	const struct machine *aligned_host;
+	struct clock_map aligned_clock;
 
 	/* Made at first use: go through the functions below. */
 	struct dat_formats *formats;
@@ -65,12 +79,24 @@ struct dat_formats *machine_formats(struct machine *machine);
 struct dat_tasks *machine_tasks(struct machine *machine);
 struct dat_printer *machine_printer(struct machine *machine);
 
+void machine_forget_times(struct machine *machine);
+
+/* Of all its buffers, on its clock. */
+struct dat_merge *machine_merge(const struct machine *machine);
+
+/*
+ * Shows every block to an observer, on the given clock, but for buffers that have one of their own.
+ * `losses`, unless NULL, gets an array of struct dat_loss.
+ */
+void machine_observe(const struct machine *machine, const struct clock_map *clock,
+		     const struct dat_observer *observer, GArray **losses);
+
 /* Whether the file has TIME_SHIFT samples. */
 bool machine_has_samples(const struct machine *machine);
 
 bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to);
 
-/* Whether it lists guests or holds KVM entry events. Reads events if the header does not tell. */
+/* Whether it lists guests, enters one, or writes to one by vsock. May read the events. */
 bool machine_runs_guests(struct machine *machine);
 
 /* Whether the trace ids say that the two were recorded together, as host and guest. */
@@ -84,7 +110,8 @@ bool machine_is_aligned(const struct machine *machine);
 /* A guest's vCPUs; 0 for other machines. */
 int machine_n_vcpus(const struct machine *machine);
 
-/* The host thread that ran a vCPU; 0 if that is not known. */
+/* The host thread that ran a vCPU, by the GUEST option, and by all that is known; or 0. */
+int32_t machine_listed_thread(const struct machine *machine, int vcpu);
 int32_t machine_vcpu_thread(const struct machine *machine, int vcpu);
 
 const char *machine_role_name(enum machine_role role);

@@ -211,6 +211,40 @@ static void split(struct gathering *gathering)
 	g_free(g_ptr_array_steal(machines, NULL));
 }
 
+static int apply_by_hand(struct session *session, char **settings, const char *option,
+			 const char *form, bool (*parse)(struct manual_alignment *, const char *),
+			 struct error *err)
+{
+	for (; settings && *settings; settings++) {
+		const char *equals = strrchr(*settings, '=');
+		g_autofree char *name = equals ? g_strndup(*settings, equals - *settings) : NULL;
+		struct machine *guest = name ? session_find(session, name) : NULL;
+
+		if (name && (!guest || guest == session->reference))
+			return error_set(err, -EINVAL, "%s: there is no guest \"%s\" with a host",
+					 option, name);
+		if (!guest || !parse(&guest->manual, equals + 1))
+			return error_set(err, -EINVAL, "%s takes GUEST=%s, not \"%s\"", option,
+					 form, *settings);
+		if (guest->manual.tids && (int)guest->manual.tids->len > guest->file->n_cpus)
+			return error_set(err, -EINVAL, "--map: %s has only %d vCPUs", name,
+					 guest->file->n_cpus);
+	}
+	return 0;
+}
+
+static int request_apply(const struct request *request, struct session *session, struct error *err)
+{
+	if (request_options(request, session->reference->in_ticks, &session->options, err) ||
+	    apply_by_hand(session, request->offsets, "--offset", "NS",
+			  manual_alignment_parse_offset, err) ||
+	    apply_by_hand(session, request->maps, "--map", "TID,TID,...",
+			  manual_alignment_parse_map, err))
+		return -EINVAL;
+	session_link(session);
+	return 0;
+}
+
 int sessions_open(const struct request *request, struct opened *opened, struct error *err)
 {
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
@@ -240,8 +274,7 @@ int sessions_open(const struct request *request, struct opened *opened, struct e
 		if (!request->no_peers)
 			warn_of_missing_peers(opened, session);
 		if (!status)
-			status = request_options(request, session->reference->in_ticks,
-						 &session->options, err);
+			status = request_apply(request, session, err);
 	}
 	return status;
 }

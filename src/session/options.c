@@ -13,6 +13,8 @@ const struct session_options session_default_options = {.from = INT64_MIN, .to =
 void request_clear(struct request *request)
 {
 	g_strfreev(request->paths);
+	g_strfreev(request->offsets);
+	g_strfreev(request->maps);
 	g_free(request->clock);
 	g_free(request->tsc_khz);
 	g_free(request->from);
@@ -33,6 +35,10 @@ GOptionEntry *request_option_entries(struct request *request)
 		{"to", 0, 0, G_OPTION_ARG_FILENAME, &request->to, "End here", "T"},
 		{"tsc-khz", 0, 0, G_OPTION_ARG_FILENAME, &request->tsc_khz,
 		 "The rate, for files that count ticks and give none", "N"},
+		{"offset", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->offsets,
+		 "Align a guest by hand: host minus guest", "GUEST=NS"},
+		{"map", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->maps,
+		 "Give the host thread of each of a guest's vCPUs", "GUEST=TID,..."},
 		{"no-peers", 0, 0, G_OPTION_ARG_NONE, &request->no_peers,
 		 "Do not bring the peers that lie beside a named file", NULL},
 		{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL,
@@ -118,6 +124,9 @@ int request_options(const struct request *request, bool in_ticks, struct session
 		return error_set(err, -EINVAL, "--tsc-khz takes a whole number above 0, not \"%s\"",
 				 request->tsc_khz);
 	options->tsc_khz = khz;
+	if (request->offsets && options->clock != CLOCK_MODE_REFINED)
+		return error_set(err, -EINVAL, "--offset does not go with --clock %s",
+				 request->clock);
 	if (bound_parse("--from", request->from, in_ticks, &options->from, err) ||
 	    bound_parse("--to", request->to, in_ticks, &options->to, err))
 		return -EINVAL;

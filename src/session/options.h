@@ -27,6 +27,7 @@ extern const struct session_options session_default_options;
 struct request {
 	char **paths;
 	char *clock, *tsc_khz, *from, *to, *guest;
+	char **offsets, **maps; /* each "GUEST=..." */
 	gboolean no_peers;
 };
 

@@ -65,11 +65,16 @@ char *session_sync_problem(const struct session *session, const struct machine *
 			"%s: wrong peer: it is the host of another recording than %s; "
 			"their times do not compare",
 			file->path, reference->path);
-	if (machine->sync == SYNC_NO_DATA)
+	if (machine->sync == SYNC_NO_DATA) {
+		const char *refusal = machine->alignment.refusal;
+
 		return g_strdup_printf(
-			"%s: no sync data ties it to %s, so it stays on its own clock; "
-			"record both with one \"trace-cmd record -A\"",
-			file->path, (machine->host ? machine->host->file : reference)->path);
+			"%s: no sync data ties it to %s%s%s, so it stays on its own clock; "
+			"record -e kvm on the host and -e sched -e irq -e msr in the guest "
+			"over the same few seconds, or both with trace-cmd record -A",
+			file->path, (machine->host ? machine->host->file : reference)->path,
+			refusal ? ", and " : "", refusal ? refusal : "");
+	}
 	return NULL;
 }
 

@@ -25,10 +25,6 @@ struct machine *session_find(const struct session *session, const char *name);
 /* Drops every machine but `guest` and its hosts. Names stay as they are. */
 void session_keep_guest(struct session *session, const struct machine *guest);
 
-/* The clock that a machine has under a mode, which need not be the session's. */
-struct clock_map session_clock(const struct session *session, const struct machine *machine,
-			       enum clock_mode mode);
-
 /* Whether a file is damaged, or a guest that should be aligned is not. */
 bool session_is_flawed(const struct session *session);
 

@@ -1,20 +1,327 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "vm/kvm_events.h"
 
-static const struct {
-	const char *system, *name;
-} entry_events[] = {
-	{"kvm", "kvm_entry"},	       /* x86, arm64, riscv */
-	{"kvm_hv", "kvm_guest_enter"}, /* powerpc */
-	{"kvm", "kvm_s390_sie_enter"}, /* s390 */
-	{"kvm", "kvm_enter"},	       /* loongarch */
+#include <inttypes.h>
+
+#include "dat/print_format.h"
+
+#define NO_CODE UINT64_MAX
+#define ALL_BITS UINT64_MAX
+#define PORT_SHIFT 16
+#define PPC_H_CEDE 0xe0
+#define RISCV_WFI 0x10500073
+#define RISCV_INTERRUPT (UINT64_C(1) << 63)
+#define MAX_STATE_BITS 16
+
+/* The events of one family of architectures. The first that the file has is used. */
+static const struct family {
+	const char *system, *entry, *reentry, *exit, *vcpu_id, *record_arguments;
+} families[] = {
+	{"kvm_hv", "kvm_guest_enter", NULL, "kvm_guest_exit", "vcpu_id", "-e kvm -e kvm_hv"},
+	{"kvm", "kvm_s390_sie_enter", NULL, "kvm_s390_sie_exit", "id", "-e kvm"},
+	{"kvm", "kvm_enter", "kvm_reenter", "kvm_exit", "vcpu_id", "-e kvm"},
+	{"kvm", "kvm_entry", NULL, "kvm_exit", "vcpu_id", "-e kvm"},
 };
 
-int kvm_entry_id(const struct dat_formats *formats)
-{
-	int id = -1;
+struct code_name {
+	uint64_t code;
+	const char *name;
+};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(entry_events) && id < 0; i++)
-		id = dat_formats_id(formats, entry_events[i].system, entry_events[i].name);
+/* riscv's print format has no table. */
+static const struct code_name riscv_names[] = {
+	{2, "ILLEGAL_INSTRUCTION"},
+	{10, "SBI_CALL"},
+	{20, "INSTRUCTION_GUEST_PAGE_FAULT"},
+	{21, "LOAD_GUEST_PAGE_FAULT"},
+	{22, "VIRTUAL_INSTRUCTION"},
+	{23, "STORE_GUEST_PAGE_FAULT"},
+	{RISCV_INTERRUPT | 1, "SOFTWARE_INTERRUPT"},
+	{RISCV_INTERRUPT | 5, "TIMER_INTERRUPT"},
+	{RISCV_INTERRUPT | 9, "EXTERNAL_INTERRUPT"},
+	{0, NULL},
+};
+
+/*
+ * How to read an exit. A row applies if the event has the fields `code`, `pc` and `when`, and the
+ * last holds `when_value`; the first that applies is used.
+ */
+static const struct exit_rule {
+	const char *when;
+	int64_t when_value;
+	const char *code, *pc;
+	uint64_t code_mask;
+	int table; /* which of the format's tables names the code */
+	uint64_t halts[2];
+	/* With `halts`, this field must hold the value too. Alone, it makes any exit a halt. */
+	const char *halt_if;
+	uint64_t halt_value;
+	const char *port_field;
+	uint64_t port_code;
+	const struct code_name *names;
+	bool low_kernel; /* the kernel's addresses are not above user space's */
+} exit_rules[] = {
+	/* clang-format off */
+	/* x86, VMX and SVM */
+	{.when = "isa", .when_value = 1, .code = "exit_reason", .code_mask = 0xffff, .pc = "guest_rip",
+	 .halts = {12, NO_CODE}, .port_field = "info1", .port_code = 30},
+	{.when = "isa", .when_value = 2, .code = "exit_reason", .code_mask = UINT32_MAX, .table = 1,
+	 .pc = "guest_rip", .halts = {0x78, 0xa6}, .port_field = "info1", .port_code = 0x7b},
+	/* arm64: a trap, then anything else; the same for Linux 4; and with no exception type */
+	{.when = "ret", .when_value = 2, .code = "esr_ec", .code_mask = ALL_BITS, .pc = "vcpu_pc",
+	 .halts = {1, NO_CODE}},
+	{.code = "ret", .code_mask = INT32_MAX, .pc = "vcpu_pc", .halts = {NO_CODE, NO_CODE}},
+	{.when = "idx", .when_value = 1, .code = "exit_reason", .code_mask = ALL_BITS, .pc = "vcpu_pc",
+	 .halts = {1, NO_CODE}},
+	{.code = "idx", .code_mask = INT32_MAX, .pc = "vcpu_pc", .halts = {NO_CODE, NO_CODE}},
+	{.code = "exit_reason", .code_mask = ALL_BITS, .pc = "vcpu_pc", .halts = {1, NO_CODE}},
+	/* riscv */
+	{.code = "scause", .code_mask = ALL_BITS, .pc = "sepc", .halts = {22, NO_CODE},
+	 .halt_if = "stval", .halt_value = RISCV_WFI, .names = riscv_names},
+	/* powerpc */
+	{.code = "trap", .code_mask = UINT32_MAX, .pc = "pc", .halts = {NO_CODE, NO_CODE},
+	 .halt_if = "ceded"},
+	/* s390 */
+	{.code = "icptcode", .code_mask = ALL_BITS, .pc = "pswaddr", .halts = {0x1c, NO_CODE},
+	 .low_kernel = true},
+	/* loongarch */
+	{.code = "reason", .code_mask = UINT32_MAX, .pc = "pc", .halts = {NO_CODE, NO_CODE}},
+	/* clang-format on */
+};
+
+enum halt_effect {
+	KEEPS_HALT,
+	ALWAYS_HALT,
+	HALT_IF_ZERO,
+	HALT_IF_CEDE
+};
+
+/* Events that follow an exit and say more about it. */
+static const struct detail_rule {
+	const char *system, *event, *field;
+	enum detail_kind kind;
+	enum halt_effect effect;
+} detail_rules[] = {
+	{"kvm", "kvm_msr", "ecx", DETAIL_MSR, KEEPS_HALT},
+	{"kvm", "kvm_pio", "port", DETAIL_PORT, KEEPS_HALT},
+	{"kvm", "kvm_mmio", "gpa", DETAIL_MMIO, KEEPS_HALT},
+	{"kvm", "kvm_fast_mmio", "gpa", DETAIL_MMIO, KEEPS_HALT},
+	{"kvm", "kvm_cpuid", "function", DETAIL_CPUID, KEEPS_HALT},
+	{"kvm", "kvm_apic", "reg", DETAIL_APIC, KEEPS_HALT},
+	{"kvm", "kvm_hypercall", "nr", DETAIL_HYPERCALL, KEEPS_HALT},
+	{"kvm", "kvm_hvc_arm64", "r0", DETAIL_HYPERCALL, KEEPS_HALT},
+	{"kvm", "kvm_wfx_arm64", "is_wfe", DETAIL_NONE, HALT_IF_ZERO},
+	{"kvm", "kvm_wfx", "is_wfe", DETAIL_NONE, HALT_IF_ZERO},
+	{"kvm_hv", "kvm_hcall_enter", "req", DETAIL_HYPERCALL, HALT_IF_CEDE},
+	{"kvm", "kvm_s390_intercept_instruction", "instruction", DETAIL_INSTRUCTION, KEEPS_HALT},
+	{"kvm", "kvm_exit_idle", "pc", DETAIL_NONE, ALWAYS_HALT},
+};
+
+G_STATIC_ASSERT(G_N_ELEMENTS(detail_rules) <= MAX_DETAIL_RULES);
+G_STATIC_ASSERT(EVENT_DETAIL + MAX_DETAIL_RULES <= 32);
+
+static int bind_event(struct kvm_events *events, const char *system, const char *name,
+		      unsigned kind)
+{
+	const int id = name ? dat_formats_id(events->formats, system, name) : -1;
+
+	if (id >= 0)
+		events->kinds[id] = kind;
 	return id;
+}
+
+static struct dat_field field_of(const struct kvm_events *events, int id, const char *name)
+{
+	return name ? dat_formats_field(events->formats, id, name) : (struct dat_field){0};
+}
+
+static const struct family *family_of(const struct dat_formats *formats)
+{
+	const struct family *family = families;
+
+	while (family + 1 < families + G_N_ELEMENTS(families) &&
+	       dat_formats_id(formats, family->system, family->entry) < 0)
+		family++;
+	return family;
+}
+
+static void bind_exit_rules(struct kvm_events *events)
+{
+	const int id = events->exit_id;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(exit_rules) && events->n_exit_rules < MAX_EXIT_RULES;
+	     i++) {
+		const struct exit_rule *rule = &exit_rules[i];
+		const struct bound_exit_rule bound = {
+			rule,
+			field_of(events, id, rule->when),
+			field_of(events, id, rule->code),
+			field_of(events, id, rule->pc),
+			field_of(events, id, rule->halt_if),
+			field_of(events, id, rule->port_field),
+		};
+
+		if (bound.code.size && (bound.when.size || !rule->when) &&
+		    (bound.pc.size || strcmp(rule->code, "exit_reason") != 0))
+			events->exit_rules[events->n_exit_rules++] = bound;
+	}
+}
+
+static void bind_kvm(struct kvm_events *events)
+{
+	const struct family *family = family_of(events->formats);
+	int id;
+
+	events->entry_id = bind_event(events, family->system, family->entry, EVENT_ENTRY);
+	bind_event(events, family->system, family->reentry, EVENT_ENTRY);
+	events->exit_id = bind_event(events, family->system, family->exit, EVENT_EXIT);
+	events->vcpu_id = field_of(events, events->entry_id, family->vcpu_id);
+	bind_exit_rules(events);
+	for (size_t i = 0; i < G_N_ELEMENTS(detail_rules); i++) {
+		id = bind_event(events, detail_rules[i].system, detail_rules[i].event,
+				EVENT_DETAIL + i);
+		events->detail_fields[i] = field_of(events, id, detail_rules[i].field);
+	}
+	id = bind_event(events, "kvm", "kvm_vcpu_wakeup", EVENT_HALT_END);
+	events->halt_ns = field_of(events, id, "ns");
+	bind_event(events, "kvm", "kvm_userspace_exit", EVENT_TO_USER);
+	events->fpu_load =
+		field_of(events, bind_event(events, "kvm", "kvm_fpu", EVENT_FPU), "load");
+}
+
+static struct wake_fields bind_wake(struct kvm_events *events, const char *name, unsigned kind,
+				    const char *cpu)
+{
+	const int id = bind_event(events, "sched", name, kind);
+
+	return (struct wake_fields){field_of(events, id, "pid"), field_of(events, id, cpu)};
+}
+
+static void bind_scheduler(struct kvm_events *events)
+{
+	const int id = bind_event(events, "sched", "sched_switch", EVENT_SWITCH);
+
+	events->prev_pid = field_of(events, id, "prev_pid");
+	events->prev_state = field_of(events, id, "prev_state");
+	events->next_pid = field_of(events, id, "next_pid");
+	for (int bit = 0; bit < MAX_STATE_BITS && id >= 0; bit++) {
+		g_autofree char *name = dat_task_state_name(events->formats, INT64_C(1) << bit);
+
+		events->preempted_bits |= (uint64_t)(strchr(name, '+') != NULL) << bit;
+		events->dead_bits |= (uint64_t)(strpbrk(name, "XxZ") != NULL) << bit;
+	}
+	events->wakeup = bind_wake(events, "sched_wakeup", EVENT_WAKEUP, "target_cpu");
+	events->waking = bind_wake(events, "sched_waking", EVENT_WAKING, "target_cpu");
+	events->migrate = bind_wake(events, "sched_migrate_task", EVENT_MIGRATE, "dest_cpu");
+}
+
+struct kvm_events *kvm_events_new(struct dat_formats *formats)
+{
+	struct kvm_events *events = g_new0(struct kvm_events, 1);
+
+	events->formats = formats;
+	dat_formats_lock();
+	bind_kvm(events);
+	bind_scheduler(events);
+	dat_formats_unlock();
+	return events;
+}
+
+/* Of a 64-bit guest or a 32-bit one. Such addresses are countless, and no file names them. */
+static bool is_user_address(uint64_t pc)
+{
+	return pc < (UINT64_C(1) << 30) || (pc > UINT32_MAX && pc <= INT64_MAX);
+}
+
+static bool is_halt(const struct bound_exit_rule *bound, uint64_t code,
+		    const struct dat_event *exit)
+{
+	const struct exit_rule *rule = bound->rule;
+	const bool listed = (code == rule->halts[0]) | (code == rule->halts[1]);
+
+	if (G_LIKELY(!rule->halt_if))
+		return listed;
+
+	const uint64_t value = dat_field_read(bound->halt_if, exit);
+
+	return rule->halts[0] == NO_CODE ? value : listed && value == rule->halt_value;
+}
+
+struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit)
+{
+	for (int i = 0; i < events->n_exit_rules; i++) {
+		const struct bound_exit_rule *bound = &events->exit_rules[i];
+		const struct exit_rule *rule = bound->rule;
+
+		if (rule->when && dat_field_read(bound->when, exit) != rule->when_value)
+			continue;
+
+		const uint64_t code = dat_field_read(bound->code, exit) & rule->code_mask;
+		const uint64_t pc = dat_field_read(bound->pc, exit);
+		const bool is_port = bound->port.size && code == rule->port_code;
+
+		return (struct exit_site){
+			.rule = i,
+			.code = code,
+			.halt = is_halt(bound, code, exit),
+			.pc = rule->low_kernel || !is_user_address(pc) ? pc : 0,
+			.detail_kind = is_port ? DETAIL_PORT : DETAIL_NONE,
+			.detail = is_port ? (uint16_t)(dat_field_read(bound->port, exit) >>
+						       PORT_SHIFT)
+					  : 0,
+		};
+	}
+	return (struct exit_site){.rule = MAX_EXIT_RULES};
+}
+
+void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,
+		       struct exit_site *site)
+{
+	const unsigned index = kvm_event_kind(events, event) - EVENT_DETAIL;
+	const struct detail_rule *rule = &detail_rules[index];
+	const uint64_t value = dat_field_read(events->detail_fields[index], event);
+
+	if (rule->kind > site->detail_kind ||
+	    (rule->kind == DETAIL_PORT && site->detail_kind == DETAIL_PORT)) {
+		site->detail_kind = rule->kind;
+		site->detail = value;
+	}
+	if (rule->effect == HALT_IF_ZERO)
+		site->halt = !value;
+	else if (rule->effect != KEEPS_HALT)
+		site->halt |= rule->effect == ALWAYS_HALT || value == PPC_H_CEDE;
+}
+
+char *kvm_reason_name(const struct kvm_events *events, const struct exit_site *site)
+{
+	if (site->rule >= events->n_exit_rules)
+		return g_strdup("unknown");
+
+	const struct exit_rule *rule = events->exit_rules[site->rule].rule;
+
+	dat_formats_lock();
+
+	const char *name = dat_value_name(events->formats, events->exit_id, rule->code, rule->table,
+					  site->code);
+
+	dat_formats_unlock();
+	for (const struct code_name *own = rule->names; !name && own && own->name; own++)
+		if (own->code == site->code)
+			name = own->name;
+	return name ? g_strdup(name) : g_strdup_printf("%" PRIu64, site->code);
+}
+
+char *kvm_detail_name(const struct exit_site *site)
+{
+	static const char *const names[] = {NULL,	 "APIC", "CPUID", "instruction",
+					    "hypercall", "MMIO", "port",  "MSR"};
+
+	if (!site->detail_kind)
+		return NULL;
+	return g_strdup_printf("%s 0x%" PRIx64, names[site->detail_kind], site->detail);
+}
+
+const char *kvm_record_arguments(const struct kvm_events *events)
+{
+	return family_of(events->formats)->record_arguments;
 }

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* An array for millions of appends, where a call to g_array_append_vals() for each would show. */
+#pragma once
+
+#include <glib.h>
+
+#define VECTOR(type)                                                                               \
+	struct {                                                                                   \
+		__typeof__(type) *at;                                                              \
+		size_t n, capacity;                                                                \
+	}
+
+/* The new last element, not yet set. */
+#define vector_push(vector)                                                                        \
+	(G_UNLIKELY((vector)->n == (vector)->capacity)                                             \
+		 ? (void)vector_reserve(vector, 2 * (vector)->capacity + 2)                        \
+		 : (void)0,                                                                        \
+	 &(vector)->at[(vector)->n++])
+
+/* Sets the capacity, which must not be less than the length. */
+#define vector_reserve(vector, wanted)                                                             \
+	((vector)->capacity = (wanted),                                                            \
+	 (vector)->at = (__typeof__((vector)->at))g_realloc_n((vector)->at, (vector)->capacity,    \
+							      sizeof(*(vector)->at)))
+
+#define vector_shrink(vector) vector_reserve(vector, (vector)->n)
+
+#define vector_last(vector) (&(vector)->at[(vector)->n - 1])
+
+#define vector_for_each(item, vector)                                                              \
+	for (__typeof__((vector)->at) item = (vector)->at;                                         \
+	     (item) && (item) < (vector)->at + (vector)->n; (item)++)
+
+/* The first index in [low, high) for which `before`, an expression of `index`, is false. */
+#define PARTITION_POINT(index, low, high, before)                                                  \
+	__extension__({                                                                            \
+		size_t index##_low = (low), index##_high = (high);                                 \
+		while (index##_low < index##_high) {                                               \
+			const size_t index = index##_low + (index##_high - index##_low) / 2;       \
+			if (before)                                                                \
+				index##_low = (index) + 1;                                         \
+			else                                                                       \
+				index##_high = index;                                              \
+		}                                                                                  \
+		index##_low;                                                                       \
+	})

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/analysis.h"
+
+#include "base/array.h"
+#include "cli/table.h"
+
+static int select_vcpus(const char *guest, struct analysis *analysis, const struct session *session,
+			struct error *err)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	const char *last = NULL;
+
+	ptr_array_for_each(struct vcpu, vcpu, analysis->all) {
+		if (!guest || !strcmp(vcpu->guest, guest))
+			g_ptr_array_add(analysis->vcpus, vcpu);
+		if (vcpu->guest != last)
+			g_string_append_printf(names, "%s%s", last ? ", " : "", vcpu->guest);
+		last = vcpu->guest;
+	}
+	if (!guest || analysis->vcpus->len || session_find(session, guest))
+		return 0;
+	return error_set(err, -EINVAL, "there is no guest \"%s\"; the VMs are: %s", guest,
+			 last ? names->str : "none");
+}
+
+int analysis_open(struct invocation *call, unsigned depth, struct analysis *analysis,
+		  struct error *err)
+{
+	struct session *session = call->session;
+
+	analysis->all = session_vcpus(session, depth, &cli_progress);
+	progress_clear();
+	analysis->vcpus = g_ptr_array_new();
+	analysis->range = session_range(session);
+	analysis->in_ticks = session->reference->in_ticks;
+	session_add_advice(session, call->opened.warnings);
+	return select_vcpus(call->request.guest, analysis, session, err);
+}
+
+void analysis_clear(struct analysis *analysis)
+{
+	g_ptr_array_unref(analysis->vcpus);
+	g_ptr_array_unref(analysis->all);
+}
+
+json_object *analysis_json(const struct analysis *analysis)
+{
+	json_object *root = json_object_new_object();
+
+	json_put(root, "unit", json_unit(analysis->in_ticks));
+	json_put_int(root, "from", analysis->range.from);
+	json_put_int(root, "to", analysis->range.to);
+	return root;
+}
+
+void analysis_print_range(const struct analysis *analysis)
+{
+	char from[TIME_TEXT_SIZE], to[TIME_TEXT_SIZE];
+
+	print_line("%s, from %s to %s%s",
+		   analysis_duration(analysis, analysis->range.to - analysis->range.from).text,
+		   time_format(analysis->range.from, analysis->in_ticks, from),
+		   time_format(analysis->range.to, analysis->in_ticks, to),
+		   analysis->in_ticks ? "; all times are in ticks (t), see --tsc-khz" : "");
+}
+
+json_object *json_append_vcpu(json_object *array, const struct vcpu *vcpu)
+{
+	json_object *object = json_append_object(array);
+
+	json_put(object, "guest", json_text(vcpu->guest));
+	json_put_int(object, "vcpu", vcpu->number);
+	json_put_int(object, "host_tid", vcpu->thread->tid);
+	return object;
+}
+
+void json_put_guest_task(json_object *object, const struct vcpu *vcpu, int32_t pid)
+{
+	json_put_known(object, "guest_pid", pid != TASK_UNKNOWN, pid);
+	json_put(object, "guest_task", json_text(vcpu_guest_task_name(vcpu, pid)));
+}
+
+static void append_culprit(json_object *array, const struct culprit *culprit)
+{
+	json_object *object = json_append_object(array);
+
+	json_put_int(object, "tid", culprit->tid);
+	json_put(object, "task", json_text(culprit->task));
+	json_put_int(object, "ns", culprit_ns(culprit));
+	json_put_int(object, "preempted_ns", culprit->preempted_ns);
+	json_put_int(object, "waiting_ns", culprit->waiting_ns);
+	if (!culprit->vcpu)
+		return;
+	json_put(object, "guest", json_text(culprit->vcpu->guest));
+	json_put_int(object, "vcpu", culprit->vcpu->number);
+
+	json_object *tasks = json_put_array(object, "guest_tasks");
+
+	array_for_each(const struct task_time, task, culprit->guest_tasks) {
+		json_object *row = json_append_object(tasks);
+
+		json_put_guest_task(row, culprit->vcpu, task->pid);
+		json_put_int(row, "ns", task->ns);
+	}
+}
+
+void json_put_blame(json_object *object, const char *key, const struct vcpu *vcpu,
+		    const struct blame *blame)
+{
+	const unsigned known = vm_host_known_states(vcpu->host);
+	json_object *culprits = json_put_array(object, key);
+
+	array_for_each(const struct culprit, culprit, blame->culprits)
+		append_culprit(culprits, culprit);
+	json_put_known(object, "throttled_ns", state_in(STATE_PREEMPTED, known),
+		       blame->throttled_ns);
+	json_put_known(object, "wakeup_latency_ns", state_in(STATE_WAITING, known),
+		       blame->wakeup_latency_ns);
+	json_put_known(object, "unattributed_ns", state_in(STATE_PREEMPTED, known),
+		       blame->unattributed_ns);
+}
+
+void json_put_states(json_object *object, const struct vcpu *vcpu, const struct state_times *times)
+{
+	static const struct {
+		const char *key;
+		unsigned states;
+	} keys[] = {
+		{"guest_ns", STATE_BIT(STATE_GUEST)},
+		{"hypervisor_ns", STATES_HYPERVISOR},
+		{"preempted_ns", STATE_BIT(STATE_PREEMPTED)},
+		{"waiting_ns", STATE_BIT(STATE_WAITING)},
+		{"idle_ns", STATE_BIT(STATE_IDLE)},
+		{"blocked_ns", STATE_BIT(STATE_BLOCKED)},
+		{"outside_ns", STATE_BIT(STATE_OUTSIDE)},
+		{"unknown_ns", STATE_BIT(STATE_UNKNOWN)},
+	};
+	json_object *parts = json_object_new_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+		json_put_known(object, keys[i].key, vm_host_tells(vcpu->host, keys[i].states),
+			       state_times_sum(times, keys[i].states));
+	json_put_known(parts, "kernel_ns", vm_host_tells(vcpu->host, STATE_BIT(STATE_KERNEL)),
+		       times->ns[STATE_KERNEL]);
+	json_put_known(parts, "user_ns", vm_host_tells(vcpu->host, STATE_BIT(STATE_USER)),
+		       times->ns[STATE_USER]);
+	json_put_known(parts, "polling_ns", vm_host_tells(vcpu->host, STATE_BIT(STATE_POLLING)),
+		       times->ns[STATE_POLLING]);
+	json_put(object, "hypervisor", parts);
+}

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "session/align.h"
+
+#include "session/discover.h"
+#include "session/fit.h"
+#include "session/vcpu_map.h"
+
+/* Whether the events agree with the recorded clock under this map, or with one refined from it. */
+static bool map_works(struct evidence *evidence, const int32_t *tids)
+{
+	struct alignment *alignment = &evidence->guest->alignment;
+
+	alignment_set_map(alignment, tids);
+
+	const struct check recorded = evidence_check(evidence, OWN_RECORDED, false);
+
+	if (!recorded.outside)
+		return recorded.checked;
+	return fit_refine(evidence, NULL, SOURCE_REFINED, recorded.outside);
+}
+
+static bool map_is_whole(const struct evidence *evidence, const int32_t *tids)
+{
+	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
+		if (!tids[vcpu] && evidence->stored[vcpu].times.n)
+			return false;
+	return true;
+}
+
+static void align_recorded(struct evidence *evidence, const int32_t *listed)
+{
+	struct machine *guest = evidence->guest;
+	const struct clock_map recorded = machine_own_clock(evidence->session, guest, OWN_RECORDED);
+	const size_t map_size = evidence->n_vcpus * sizeof(*listed);
+	g_autofree int32_t *tids = g_memdup2(listed, map_size);
+
+	guest->alignment.source = SOURCE_RECORDED;
+	if ((guest->manual.tids || map_is_whole(evidence, listed)) &&
+	    (map_works(evidence, listed) || guest->manual.tids))
+		return;
+
+	vcpu_map_by_silence(evidence, &recorded, tids);
+	vcpu_map_by_group(evidence, tids);
+	if (map_is_whole(evidence, tids) && memcmp(tids, listed, map_size) != 0 &&
+	    map_works(evidence, tids))
+		return;
+	if (discover_map(evidence, tids)) {
+		vcpu_map_by_group(evidence, tids);
+		if (map_works(evidence, tids))
+			return;
+	}
+
+	/* Nothing is confirmed. Keep what is listed, and what an exact clock shows. */
+	memcpy(tids, listed, map_size);
+	vcpu_map_by_silence(evidence, &recorded, tids);
+	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
+		tids[vcpu] = listed[vcpu] ? listed[vcpu] : tids[vcpu];
+	vcpu_map_drop_repeats(tids, evidence->n_vcpus);
+	map_works(evidence, tids);
+}
+
+static void align_manually(struct evidence *evidence, int32_t *tids)
+{
+	struct machine *guest = evidence->guest;
+
+	guest->alignment.source = SOURCE_MANUAL;
+	clock_shift_set_constant(&guest->alignment.correction,
+				 (struct clock_sample){0, guest->manual.offset, 1, 0});
+	if (!guest->manual.tids && !map_is_whole(evidence, tids)) {
+		const struct clock_map clock =
+			machine_own_clock(evidence->session, guest, OWN_REFINED);
+		g_autofree int32_t *found = g_new0(int32_t, evidence->n_vcpus);
+
+		vcpu_map_by_silence(evidence, &clock, found);
+		if (!map_is_whole(evidence, found))
+			discover_map(evidence, found);
+		for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
+			tids[vcpu] = tids[vcpu] ? tids[vcpu] : found[vcpu];
+		vcpu_map_by_group(evidence, tids);
+		vcpu_map_drop_repeats(tids, evidence->n_vcpus);
+	}
+	alignment_set_map(&guest->alignment, tids);
+	if (machine_has_samples(guest))
+		evidence_check(evidence, OWN_RECORDED, false);
+}
+
+static void align(struct evidence *evidence)
+{
+	struct machine *guest = evidence->guest;
+	struct alignment *alignment = &guest->alignment;
+	const struct clock_table *samples = clock_shift_table(&guest->file->time_shift.shift, 0);
+	g_autofree int32_t *tids = g_new(int32_t, evidence->n_vcpus);
+
+	alignment_clear(alignment);
+	alignment->n_vcpus = evidence->n_vcpus;
+	alignment->vcpus = g_new0(struct vcpu_alignment, evidence->n_vcpus);
+	alignment->on_raw = !samples || guest->manual.has_offset;
+	if (!alignment->on_raw)
+		clock_shift_set_constant(&alignment->anchor, samples->samples[0]);
+	vcpu_map_listed(guest, tids);
+	if (guest->manual.has_offset)
+		align_manually(evidence, tids);
+	else if (samples)
+		align_recorded(evidence, tids);
+	else
+		discover_clock(evidence, tids);
+}
+
+void guest_align(const struct session *session, struct machine *guest, bool measure)
+{
+	struct alignment *alignment = &guest->alignment;
+	const enum own_clock applied = session_own_clock(session);
+	struct evidence evidence;
+
+	evidence_gather(&evidence, session, guest);
+	align(&evidence);
+
+	/* Refining has checked its own result. On its own clock, a guest cannot be judged at all.
+	 */
+	const bool checked = applied == OWN_REFINED && alignment->offenders;
+	const bool comparable = machine_has_samples(guest) || alignment->source != SOURCE_NONE;
+
+	if (!checked && comparable)
+		evidence_check(&evidence, applied, true);
+	if (measure && alignment->source != SOURCE_NONE &&
+	    alignment->fit.status != CLOCK_FIT_VERIFIED)
+		fit_bound(&evidence);
+	if (measure && alignment->vsock.status != CLOCK_VSOCK_OK)
+		evidence_estimate_vsock(&evidence, &alignment->vsock);
+	alignment->stage = measure ? ALIGNMENT_MEASURED : ALIGNMENT_SETTLED;
+	evidence_clear(&evidence);
+}
