@@ -23,3 +23,15 @@ struct clock_events {
 	const int64_t *at;
 	size_t n;
 };
+
+/* The index of the first gap that ends after `time`. */
+size_t clock_gaps_seek(struct clock_gaps gaps, int64_t time);
+
+/* The gaps that reach into (from, to). */
+struct clock_gaps clock_gaps_within(struct clock_gaps gaps, int64_t from, int64_t to);
+
+/* The events in (from, to]. */
+struct clock_events clock_events_within(struct clock_events events, int64_t from, int64_t to);
+
+/* The estimators count in doubles from an origin. This is the way back: it rounds and saturates. */
+int64_t clock_from_origin(__int128 origin, double distance);
