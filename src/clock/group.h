@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Fits one clock to a group of vCPUs. */
+#pragma once
+
+#include "clock/course.h"
+#include "clock/refine.h"
+
+/* How far off a prior may be. */
+#define PRIOR_REACH 10e6
+
+struct group_fit {
+	enum clock_fit_status status;
+	struct clock_table table;
+	struct clock_band band;
+	double drift;
+	size_t n_steps;
+	size_t n_unexplained; /* gaps that cover an event, or lie where no clock was found */
+};
+
+void group_fit(struct group_fit *fit, const struct lane *lanes, size_t n_lanes,
+	       const struct clock_table *prior);
+void group_fit_clear(struct group_fit *fit);

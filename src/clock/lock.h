@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds, near a prior, the stretches between the steps of a guest's clock. */
+#pragma once
+
+#include "clock/refine.h"
+#include "clock/stretch.h"
+
+/* A stretch, and the host times between which no step can lie. */
+struct span {
+	struct stretch stretch;
+	double from, to;
+};
+
+/*
+ * Fills `spans`, an array of struct span, in order. Each sample of `prior` is only a place to look:
+ * within `reach` of it. So a wrong sample costs nothing but a failed attempt.
+ */
+enum clock_fit_status lock_on(struct course *course, const struct clock_table *prior, double reach,
+			      GArray *spans);
+
+/* An empty array that clears its spans. */
+GArray *spans_new(void);
