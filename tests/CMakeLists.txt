@@ -3,12 +3,14 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
 # Sanitizers exit with 1 by default, which is also vmshark's answer to a bad file. The preloaded
-# shim comes before AddressSanitizer's runtime.
+# shim comes before AddressSanitizer's runtime. With stacks of two frames, a suppression matches
+# only the caller of malloc(), and not the plugin's leaks, which all have libkshark further down.
+# LeakSanitizer can misjudge where a loaded module's thread-local data lies, and crash on it.
 set(VMSHARK_TEST_ENVIRONMENT
 	VMSHARK_BUILD=${CMAKE_BINARY_DIR}
 	PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
 	PYTHONDONTWRITEBYTECODE=1
-	ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0
+	ASAN_OPTIONS=exitcode=99:verify_asan_link_order=0:malloc_context_size=2:intercept_tls_get_addr=0
 	UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 	LSAN_OPTIONS=print_suppressions=0:suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp')
 
@@ -27,8 +29,8 @@ if(VMSHARK_PLUGIN)
 	list(APPEND areas plugin)
 	list(APPEND own_builds bench ui)
 
-	add_executable(kshark-probe plugin/probe.c plugin/probe_views.c)
-	target_link_libraries(kshark-probe PRIVATE PkgConfig::KSHARK PkgConfig::GLIB)
+	add_executable(kshark-probe plugin/probe.c plugin/probe_leak.c plugin/probe_views.c)
+	target_link_libraries(kshark-probe PRIVATE PkgConfig::KSHARK PkgConfig::GLIB ${CMAKE_DL_LIBS})
 	pkg_get_variable(kshark_libraries libkshark libdir)
 	list(APPEND VMSHARK_TEST_ENVIRONMENT KSHARK_PLUGINS=${kshark_libraries}/kernelshark/plugins)
 endif()

@@ -23,7 +23,7 @@ static void fixture_init(struct fixture *f, bool interpolate)
 {
 	int64_t time = random_between(0, HOUR), offset = random_between(-HOUR, HOUR);
 
-	f->table = (struct clock_table){f->samples, random_between(1, MAX_SAMPLES)};
+	*f = (struct fixture){.table = {f->samples, random_between(1, MAX_SAMPLES)}};
 	f->shift = (struct clock_shift){interpolate, &f->table, 1};
 	f->map = clock_map_identity;
 	f->map.shifts[f->map.n_shifts++] = &f->shift;

@@ -17,8 +17,7 @@ struct written {
 };
 
 struct cpu_shape {
-	int n_pages;
-	int64_t start, max_step;
+	int64_t n_pages, start, max_step;
 	bool pages_fall_back; /* each page may start before the last one ended */
 };
 
@@ -135,7 +134,7 @@ TEST(many_cpus)
 	struct cpu_shape shapes[200];
 
 	for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-		shapes[i] = (struct cpu_shape){(int)random_between(1, 20), random_between(0, 9999),
+		shapes[i] = (struct cpu_shape){random_between(1, 20), random_between(0, 9999),
 					       random_between(0, 100), false};
 	check_merge(shapes, G_N_ELEMENTS(shapes));
 }

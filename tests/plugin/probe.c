@@ -5,6 +5,7 @@
  * A step is an action with its arguments, or a view, which prints one line of JSON. The tables
  * below list both. The first action that fails ends the run with status 1.
  */
+#include <dlfcn.h>
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,9 @@ static bool register_plugin(struct probe *probe, char **args)
 	const char *start = strrchr(args[0], '-') + 1;
 	g_autofree char *name = g_strndup(start, strcspn(start, "."));
 
-	return kshark_register_plugin(probe->context, name, args[0]);
+	/* A leak in a library that has been unloaded cannot be suppressed by its name. */
+	return dlopen(args[0], RTLD_NOW | RTLD_NODELETE) &&
+	       kshark_register_plugin(probe->context, name, args[0]);
 }
 
 static void attach_plugins(struct kshark_context *context, struct kshark_data_stream *stream)

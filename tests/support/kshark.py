@@ -25,16 +25,21 @@ def opening(*paths):
     return [word for path in paths for word in ("open", path)]
 
 
-def stock(*steps, status=DONE, env=None):
-    """Runs the steps without vmshark, and returns what each view among them shows."""
+def _probe(steps, status, env):
+    """Returns what each view among the steps shows."""
     views = json_lines(run(PROBE, *steps, statuses=(status,), env=env).stdout)
     kinds = [_VIEWS[step] for step in steps if step in _VIEWS]
     return [[kind(*item) for item in view] if kind else view for kind, view in zip(kinds, views)]
 
 
+def stock(*steps):
+    """Runs the steps without vmshark, so no leak can be ours."""
+    return _probe(steps, DONE, {"LSAN_OPTIONS": "detect_leaks=0"})
+
+
 def ours(*steps, shim=False, status=DONE):
-    """As stock(), with the plugin registered."""
-    return stock("plugin", PLUGIN, *steps, status=status, env={"LD_PRELOAD": SHIM} if shim else None)
+    """Runs the steps with the plugin registered."""
+    return _probe(("plugin", PLUGIN, *steps), status, {"LD_PRELOAD": SHIM} if shim else None)
 
 
 def placed(streams, rows):

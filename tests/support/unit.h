@@ -26,6 +26,7 @@ static inline int64_t random_between(int64_t low, int64_t high)
 {
 	const uint64_t upper = g_random_int();
 	const uint64_t bits = upper << 32 | g_random_int();
+	const unsigned __int128 n_values = (__int128)high - low + 1;
 
-	return (int64_t)((uint64_t)low + bits % ((uint64_t)high - (uint64_t)low + 1));
+	return low + (int64_t)(bits * n_values >> 64);
 }
