@@ -28,7 +28,7 @@ struct command {
 	int (*run)(struct invocation *call, struct error *err);
 };
 
-extern const struct command window_command, info_command, events_command;
+extern const struct command window_command, info_command, events_command, probe_command;
 
 /* Reads a machine's events once, showing progress. */
 void cli_scan(const struct session *session, struct machine *machine);

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&info_command, &events_command};
+static const struct command *const commands[] = {&info_command, &events_command, &probe_command};
 
 static char *command_list(void)
 {
