@@ -146,7 +146,8 @@ static void fit_clock(const struct clock_vcpu *vcpus, size_t n_vcpus, struct clo
 static int64_t uncertainty_of(struct clock_table table, const struct clock_band *band)
 {
 	const struct clock_shift shift = {true, &table, 1};
-	const struct clock_map map = {{&shift}, 1, clock_map_identity.scale};
+	const struct clock_map map = {
+		.shifts = {&shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
 	double distances[UNCERTAINTY_POINTS];
 	size_t n = 0;
 
