@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared
+
 /* `item` points at each element of a GArray of `type`. */
 #define array_for_each(type, item, array)                                                          \
 	for (__typeof__(type) *item##_first = (__typeof__(type) *)(void *)(array)->data,           \
@@ -17,6 +19,8 @@
 		     item##_index < (array)->len &&                                                \
 		     ((item) = (__typeof__(type) *)(array)->pdata[item##_index]);                  \
 		     item##_index++)
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define GAP 2
+#define LINE_WIDTH 100
 
 struct table {
 	char **headings;
@@ -67,6 +68,13 @@ void table_print(struct table *table, const char *indent)
 		const int padding = widths[column] - display_width(cells[i]);
 		const bool right = *table->headings[column] == '>';
 
+		/* A last cell that does not fit gets a line of its own. */
+		if (column + 1 == table->n_columns && !right && column &&
+		    display_width(line->str) + display_width(cells[i]) > LINE_WIDTH) {
+			printf("%s%s\n", indent, g_strchomp(line->str));
+			g_string_printf(line, "%*s", MAX(LINE_WIDTH - display_width(cells[i]), 0),
+					"");
+		}
 		g_string_append_printf(line, "%*s%s%*s", right ? padding : 0, "", cells[i],
 				       GAP + (right ? 0 : padding), "");
 		if (column + 1 == table->n_columns) {

@@ -2,6 +2,7 @@
 #include "vm/blame.h"
 
 #include "base/array.h"
+#include "base/units.h"
 
 static struct key charge_key(int32_t tid, int32_t guest_pid, enum vm_state state)
 {
@@ -156,6 +157,7 @@ void blame_clear(struct blame *blame)
 	g_array_unref(blame->culprits);
 }
 
+/* A vCPU is named with the task that it ran most, and with its share unless that is nearly all. */
 static char *culprit_label(const struct culprit *culprit)
 {
 	const struct vcpu *vcpu = culprit->vcpu;
@@ -165,10 +167,13 @@ static char *culprit_label(const struct culprit *culprit)
 	if (!culprit->guest_tasks->len)
 		return g_strdup_printf("%s vCPU %d", vcpu->guest, vcpu->number);
 
-	const int32_t pid = g_array_index(culprit->guest_tasks, struct task_time, 0).pid;
+	const struct task_time *top = &g_array_index(culprit->guest_tasks, struct task_time, 0);
+	g_autofree char *task = vcpu_guest_task_label(vcpu, top->pid);
 
-	return g_strdup_printf("%s vCPU %d (%s-%d)", vcpu->guest, vcpu->number,
-			       vcpu_guest_task_name(vcpu, pid), pid);
+	if (top->ns >= culprit_ns(culprit) - culprit_ns(culprit) / 10)
+		return g_strdup_printf("%s vCPU %d (%s)", vcpu->guest, vcpu->number, task);
+	return g_strdup_printf("%s vCPU %d (%s %s)", vcpu->guest, vcpu->number,
+			       share_figure(top->ns, culprit_ns(culprit)).text, task);
 }
 
 int64_t blame_total(const struct blame *blame)
