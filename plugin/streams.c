@@ -152,7 +152,7 @@ int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
 
 bool streams_need_reload(void)
 {
-	streams_linked_session();
+	session_read(streams_linked_session(), WANT_CENSUS | WANT_ALIGNMENT, NULL);
 	for (int sd = 0; sd < n_slots; sd++)
 		if (streams[sd] && streams[sd]->loaded &&
 		    !clock_map_equal(&streams[sd]->loaded_clock, streams[sd]->source->clock))
@@ -160,25 +160,59 @@ bool streams_need_reload(void)
 	return false;
 }
 
-static void streams_use_clock(enum clock_mode mode)
+/* Aligns the guests anew, and tells whether any row is left between --from and --to. */
+static bool realign(void)
 {
-	session->options.clock = mode;
 	session_link(session);
 	session_read(session, WANT_CENSUS | WANT_ALIGNMENT, NULL);
+	ptr_array_for_each(const struct machine, machine, session->machines)
+		if (machine->census.n_events)
+			return true;
+	return false;
 }
+
+#define NO_ROWS_LEFT "that would leave no event between --from and --to"
 
 int streams_set_clock(enum clock_mode mode, struct error *err)
 {
-	const struct session_options *options = &streams_session()->options;
-	const enum clock_mode before = options->clock;
+	const enum clock_mode before = streams_session()->options.clock;
 
-	streams_use_clock(mode);
-	ptr_array_for_each(const struct machine, machine, session->machines)
-		if (machine_has_events_in(machine, options->from, options->to))
-			return 0;
-	streams_use_clock(before);
-	return error_set(err, -ENODATA, "on the %s clock, no event lies between --from and --to",
-			 clock_mode_name(mode));
+	session->options.clock = mode;
+	if (realign())
+		return 0;
+	session->options.clock = before;
+	realign();
+	return error_set(err, -ENODATA, "the %s clock: " NO_ROWS_LEFT, clock_mode_name(mode));
+}
+
+int streams_align_by_hand(int index, const char *offset, const char *map, struct error *err)
+{
+	struct machine *guest = streams_session()->machines->pdata[index];
+	struct manual_alignment given = {0}, before = guest->manual;
+	const enum clock_mode mode = session->options.clock;
+
+	if ((*offset && !manual_alignment_parse_offset(&given, offset)) ||
+	    (*map && (!manual_alignment_parse_map(&given, map) ||
+		      (int)given.tids->len > guest->file->n_cpus))) {
+		manual_alignment_clear(&given);
+		return error_set(
+			err, -EINVAL,
+			"%s: give a whole number of nanoseconds, and up to %d thread ids with commas between",
+			guest->name, guest->file->n_cpus);
+	}
+	guest->manual = given;
+	alignment_clear(&guest->alignment);
+	session->options.clock = *offset ? CLOCK_MODE_REFINED : mode;
+	if (realign()) {
+		manual_alignment_clear(&before);
+		return 0;
+	}
+	manual_alignment_clear(&guest->manual);
+	guest->manual = before;
+	alignment_clear(&guest->alignment);
+	session->options.clock = mode;
+	realign();
+	return error_set(err, -ENODATA, "%s: " NO_ROWS_LEFT, guest->name);
 }
 
 void streams_complain(const char *text)

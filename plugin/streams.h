@@ -45,6 +45,9 @@ bool streams_need_reload(void);
 /* For the next load. Fails, and changes nothing, if that would leave KernelShark with no rows. */
 int streams_set_clock(enum clock_mode mode, struct error *err);
 
+/* Likewise, for the session's machine `index`. An empty text leaves that part to us. */
+int streams_align_by_hand(int index, const char *offset, const char *map, struct error *err);
+
 /* Says something on stderr, once. */
 void streams_complain(const char *text);
 

@@ -10,7 +10,7 @@ product_packages=(
 	gcc g++ make cmake pkg-config
 	kernelshark libkshark-dev libtracecmd-dev libtraceevent-dev libtraceevent1-plugin
 	libtracefs-dev libzstd-dev zlib1g-dev libjson-c-dev libglib2.0-dev
-	qtbase5-dev libqt5svg5 libkf5plotting-dev libgl-dev libglu1-mesa-dev libgl1-mesa-dri
+	qtbase5-dev libqt5svg5-dev libkf5plotting-dev libgl-dev libglu1-mesa-dev libgl1-mesa-dri
 )
 
 is_installed() {

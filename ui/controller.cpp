@@ -7,52 +7,51 @@
 #include <QCoreApplication>
 #include <QInputDialog>
 #include <QProgressBar>
-#include <QThread>
+#include <QScopedValueRollback>
 
-#include "core.hpp"
-
-namespace {
-
-/* What fits above the event list on an ordinary screen. */
-constexpr int FIRST_COMBOS = 4, FIRST_HOST_CPUS = 2;
-
-/* The first vCPU of every guest, then the second. */
-QVector<VcpuRow> firstVcpus(QVector<VcpuRow> rows)
-{
-	rows.erase(std::remove_if(
-			   rows.begin(), rows.end(),
-			   [](const VcpuRow &row) { return !row.combo || !row.problem.isEmpty(); }),
-		   rows.end());
-	std::stable_sort(rows.begin(), rows.end(),
-			 [](const VcpuRow &a, const VcpuRow &b) { return a.vcpu < b.vcpu; });
-	rows = rows.mid(0, FIRST_COMBOS);
-	std::stable_sort(rows.begin(), rows.end(), [](const VcpuRow &a, const VcpuRow &b) {
-		return a.combo->guestStream < b.combo->guestStream;
-	});
-	return rows;
-}
-
-} // namespace
+#include "align_dialog.hpp"
+#include "overlay.hpp"
 
 Controller::Controller(QMainWindow *window)
-	: QObject(window), _stock(window), _drift(new DriftWindow(window))
+	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
+	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand))
 {
-	auto *showDrift = new QAction(_drift->windowIcon(), _drift->windowTitle(), this);
+	QAction *drift =
+		makeAction(_drift->windowTitle(), ":/vmshark/drift.svg", &Controller::showDrift);
+	QAction *all = makeAction("Show all", nullptr, &Controller::showAll);
 	QMenu *tools = _stock.menu("Tools");
 
-	_dock = new VcpuDock(showDrift, window);
+	all->setToolTip("Clear the markers and zoom out");
+	_dock = new VcpuDock({all, drift}, window);
 	window->addDockWidget(Qt::RightDockWidgetArea, _dock);
 	tools->addSeparator();
-	tools->addActions({_dock->toggleViewAction(), showDrift});
+	tools->addActions({_dock->toggleViewAction(), drift, _alignByHand});
 
-	connect(showDrift, &QAction::triggered, this, [this] {
-		_drift->show();
-		_drift->raise();
-		_drift->activateWindow();
-	});
-	connect(_dock, &VcpuDock::plotWanted, this, &Controller::plot);
-	connect(_dock, &VcpuDock::rawClockWanted, this, &Controller::setRawClock);
+	connect(_stock.canvas(), SIGNAL(frameSwapped()), this, SLOT(followGraph()),
+		Qt::QueuedConnection);
+	connect(_dock, &VcpuDock::plotWanted, this,
+		[this](const VcpuRow &row) { _navigator.plotVcpu(row); });
+	connect(_dock, &VcpuDock::stallWanted, this, &Controller::showStall);
+	connect(_dock, &VcpuDock::clockWanted, this, &Controller::setClock);
 	connect(_dock, &VcpuDock::peersWanted, this, &Controller::loadPeers);
+	connect(_drift->clockBox(), &ClockBox::clockWanted, this, &Controller::setClock);
+	connect(_drift, &DriftWindow::rangeWanted, this,
+		[this](TimeRange range) { _navigator.showRange(range); });
+	connect(_drift, &DriftWindow::eventWanted, this,
+		[this](int machine, int vcpu, qint64 time) {
+			_navigator.showEvent(machine, vcpu, time);
+		});
+}
+
+QAction *Controller::makeAction(const QString &text, const char *icon, void (Controller::*act)())
+{
+	auto *action = new QAction(icon ? QIcon(icon) : QIcon(), text, this);
+
+	connect(action, &QAction::triggered, this, [this, act] {
+		if (!Stock::loadInProgress())
+			(this->*act)();
+	});
+	return action;
 }
 
 void Controller::noteChange()
@@ -115,6 +114,7 @@ void Controller::awaitLoad()
 	_watchedLoad = load;
 	_geometryBeforeLoad = _stock.window()->geometry();
 	_dock->widget()->setEnabled(false);
+	_drift->setEnabled(false);
 	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
 		[this](int value) {
 			if (value == Stock::FILE_READY_PROGRESS)
@@ -130,90 +130,164 @@ void Controller::fileReady()
 	_stock.setPainting(false);
 	refresh();
 	Stock::emptyTaskCollections();
-	plotFirstVcpus();
-	if (!_snapshot.streams.isEmpty() && !std::exchange(_sized, true))
+	_navigator.plotFirstVcpus();
+	if (!_snapshot.machines.isEmpty() && !std::exchange(_sized, true)) {
 		_stock.enlarge();
+		_stock.window()->resizeDocks({_dock}, {_dock->wantedWidth()}, Qt::Horizontal);
+	}
 }
 
 void Controller::loadEnded()
 {
-	const QString title = _stock.window()->windowTitle();
-
 	_changed = 0;
 	_dock->widget()->setEnabled(true);
+	_drift->setEnabled(true);
 	/* A guest that was loaded before its host. */
 	if (streams_need_reload())
 		_stock.reload();
 	refresh();
 	QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
 	_stock.setPainting(true);
-	if (title.contains("/proc/self/fd/"))
+	if (_stock.window()->windowTitle().contains("/proc/self/fd/"))
 		_stock.window()->setWindowTitle(QString("Kernel Shark (%1)").arg(_snapshot.title));
 
 	const QMutexLocker locked(&_refusalLock);
 
 	if (!_refusal.isEmpty()) {
 		_snapshot.warnings.prepend(std::exchange(_refusal, {}));
-		_dock->setSnapshot(_snapshot);
+		_dock->setContent(_snapshot, _analysis);
 		_stock.restoreCpuCollections();
 		/* KernelShark shrinks its window after any error, as if it were empty. */
-		if (!_snapshot.streams.isEmpty() && _geometryBeforeLoad.isValid())
+		if (!_snapshot.machines.isEmpty() && _geometryBeforeLoad.isValid())
 			_stock.window()->setGeometry(_geometryBeforeLoad);
 	}
+	_geometryBeforeLoad = {};
 }
 
 void Controller::refresh()
 {
-	_snapshot = takeSnapshot();
-	_dock->setSnapshot(_snapshot);
-	_drift->setDrifts(_snapshot.drifts);
-}
+	const QString before = std::exchange(_snapshot, takeSnapshot()).identity;
 
-void Controller::plotFirstVcpus()
-{
-	const QVector<VcpuRow> rows = firstVcpus(_snapshot.vcpus);
-	QMap<int, QVector<int>> cpus;
-	QVector<Combo> combos;
-	QVector<int> hostCpus;
-
-	for (const VcpuRow &row : rows) {
-		combos << *row.combo;
-		cpus[row.combo->guestStream] = cpus[row.combo->hostStream] = {};
-		for (const int cpu : row.hostCpus)
-			if (!hostCpus.contains(cpu) && hostCpus.size() < FIRST_HOST_CPUS)
-				hostCpus << cpu;
+	if (_snapshot.identity != before) {
+		_analysis.reset();
+		_measuring.cancel();
+		_drift->clearDrifts();
 	}
-	if (rows.isEmpty())
-		return;
-
-	/* In an append, plots that the user has chosen stay. */
-	const QVector<Combo> present = _stock.hasBeenDrawn() ? _stock.combos() : QVector<Combo>();
-
-	if (!present.isEmpty() && present != _offeredCombos)
-		return;
-	for (const VcpuRow &row : qAsConst(_snapshot.vcpus))
-		if (row.combo && row.problem.isEmpty())
-			cpus[row.combo->guestStream] = {};
-	std::sort(hostCpus.begin(), hostCpus.end());
-	cpus[_snapshot.hostStream] = hostCpus;
-	_offeredCombos = combos;
-	_stock.setPlots(cpus, combos);
+	_dock->setContent(_snapshot, _analysis);
+	_drift->clockBox()->showClock(_snapshot.clock, _snapshot.hasGuests());
+	_alignByHand->setEnabled(_snapshot.machines.size() > 1);
+	if (_snapshot.identity != before)
+		analyse();
+	if (_drift->isVisible())
+		measure();
 }
 
-void Controller::plot(const Combo &combo)
+SessionPtr Controller::ownSession()
 {
-	QVector<Combo> combos = _stock.combos();
+	struct error err;
+	session *own = session_reopen(streams_linked_session(), &err);
 
-	if (!combos.contains(combo))
-		_stock.setPlots({}, combos << combo);
-	_stock.scrollTo(combo);
+	if (!own)
+		_snapshot.warnings << shown(err.text);
+	return {own, session_free};
 }
 
-void Controller::setRawClock(bool raw)
+void Controller::analyse()
+{
+	const SessionPtr own = _snapshot.machines.isEmpty() ? nullptr : ownSession();
+
+	_analysing.cancel();
+	if (own)
+		_analysing.start(
+			[own](const progress *proceed) { return Analysis::make(own, proceed); },
+			[this](const std::shared_ptr<Analysis> &result) {
+				_analysis = result;
+				_dock->setContent(_snapshot, result);
+				/* The shading is all that is new, and painting is slow. */
+				if (_snapshot.hasGuests())
+					_stock.canvas()->update();
+			});
+}
+
+void Controller::measure()
+{
+	const SessionPtr own =
+		_drift->hasDrifts() || _measuring.isRunning() ? nullptr : ownSession();
+
+	if (own)
+		_measuring.start(
+			[own](const progress *proceed) {
+				return measureDrifts(own.get(), proceed);
+			},
+			[this](const Drifts &drifts) { _drift->setDrifts(drifts); });
+}
+
+void Controller::draw(kshark_cpp_argv *argv, const Plot &plot)
+{
+	const bool hasRoomAbove = _stock.notePlot(argv);
+
+	/* Until a load has been taken in, the streams may not be those of the snapshot. */
+	if (!_changed)
+		Overlay{_snapshot, _analysis.get(), _navigator.timeShift()}.draw(argv, plot,
+										 hasRoomAbove);
+}
+
+/* No signal says that the range or a marker has moved, but the graph is then painted. */
+void Controller::followGraph()
+{
+	if (_changed || _navigating || Stock::loadInProgress() || !_stock.window()->isVisible())
+		return;
+
+	const ViewState view = _navigator.view();
+
+	if (view == _view)
+		return;
+	_view = view;
+	_dock->setView(view);
+	_drift->setView(view);
+}
+
+void Controller::showDrift()
+{
+	_drift->show();
+	_drift->raise();
+	_drift->activateWindow();
+	measure();
+}
+
+void Controller::showStall(const stall &which)
+{
+	/* KernelShark handles events as it changes plots, and one could bring a new analysis. */
+	const std::shared_ptr<Analysis> analysis = _analysis;
+
+	if (!_navigating) {
+		const QScopedValueRollback<bool> navigating(_navigating, true);
+
+		_navigator.showStall(*analysis, which);
+		_dock->pinStalls(_navigator.view().selection());
+	}
+	followGraph();
+}
+
+void Controller::setClock(clock_mode mode)
 {
 	struct error err;
 
-	if (streams_set_clock(raw ? CLOCK_MODE_RAW : CLOCK_MODE_REFINED, &err))
+	if (streams_set_clock(mode, &err))
+		noteRefusal(shown(err.text));
+	else
+		_stock.reload();
+}
+
+void Controller::alignByHand()
+{
+	AlignDialog dialog(_snapshot, _stock.window());
+	struct error err;
+
+	if (!dialog.exec())
+		return;
+	if (streams_align_by_hand(dialog.machine(), dialog.offset().constData(),
+				  dialog.threads().constData(), &err))
 		noteRefusal(shown(err.text));
 	else
 		_stock.reload();

@@ -5,10 +5,10 @@
 #include <QMutex>
 #include <QPointer>
 
+#include "dock/vcpu_dock.hpp"
 #include "drift_window.hpp"
-#include "vcpu_dock.hpp"
-
-struct opened;
+#include "job.hpp"
+#include "navigator.hpp"
 
 class Controller : public QObject {
 	Q_OBJECT
@@ -16,32 +16,47 @@ class Controller : public QObject {
 public:
 	explicit Controller(QMainWindow *window);
 
-	Stock &stock() { return _stock; }
-
 	/* These three may be called from the loading thread. */
 	void noteChange();
 	void noteRefusal(const QString &cause);
 	int chooseSession(const opened *sessions);
 
+	void draw(kshark_cpp_argv *argv, const Plot &plot);
+
+private Q_SLOTS:
+	void followGraph();
+
 private:
+	QAction *makeAction(const QString &text, const char *icon, void (Controller::*act)());
+
 	void awaitLoad();
 	void fileReady();
 	void loadEnded();
 	void refresh();
-	void plotFirstVcpus();
-	void plot(const Combo &combo);
-	void setRawClock(bool raw);
+	SessionPtr ownSession();
+	void analyse();
+	void measure();
+
+	void showDrift();
+	void showAll() { _navigator.showAll(); }
+	void showStall(const stall &which);
+	void setClock(clock_mode mode);
+	void alignByHand();
 	void loadPeers();
 
 	Stock _stock;
+	Snapshot _snapshot;
+	Navigator _navigator{_stock, _snapshot};
 	DriftWindow *_drift;
 	VcpuDock *_dock;
-	Snapshot _snapshot;
-	QVector<Combo> _offeredCombos; /* the last that were plotted unasked */
+	QAction *_alignByHand;
+	std::shared_ptr<Analysis> _analysis;
+	ViewState _view;
+	Job _analysing, _measuring;
+
 	QPointer<QWidget> _watchedLoad;
 	QRect _geometryBeforeLoad;
-	bool _sized = false;
-
+	bool _sized = false, _navigating = false;
 	QAtomicInt _changed;
 	QMutex _refusalLock;
 	QString _refusal;

@@ -1,92 +1,90 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "drift_window.hpp"
 
-#include <QCheckBox>
-#include <QGridLayout>
-#include <QIcon>
+#include <QBoxLayout>
+#include <QFileDialog>
 #include <QLabel>
+#include <QMessageBox>
+#include <QPointer>
 
-#include "plot/drift_plot.hpp"
-
-namespace {
-
-constexpr int LEGEND_COLUMNS = 8;
-constexpr int SWATCH_SIZE = 12;
-
-QLayout *legend(const GuestDrift &drift, DriftPlot *plot)
+DriftWindow::DriftWindow(QWidget *parent) : QWidget(parent, Qt::Window)
 {
-	auto *grid = new QGridLayout;
+	auto *layout = new QVBoxLayout(this);
+	auto *bar = new QHBoxLayout;
+	auto *all = new QPushButton("Show &all");
 
-	for (int vcpu = 0; vcpu < drift.vcpus.size(); vcpu++) {
-		auto *box = new QCheckBox(QString("vCPU %1").arg(vcpu));
-		QPixmap swatch(SWATCH_SIZE, SWATCH_SIZE);
-
-		swatch.fill(DriftPlot::vcpuColor(vcpu));
-		box->setIcon(swatch);
-		box->setChecked(true);
-		QObject::connect(box, &QCheckBox::toggled, plot,
-				 [plot, vcpu](bool shown) { plot->setVcpuShown(vcpu, shown); });
-		grid->addWidget(box, vcpu / LEGEND_COLUMNS, vcpu % LEGEND_COLUMNS);
-	}
-	grid->setColumnStretch(LEGEND_COLUMNS, 1);
-	return grid;
-}
-
-void addGuest(QVBoxLayout *layout, const GuestDrift &drift)
-{
-	auto *plot = new DriftPlot(drift);
-
-	layout->addWidget(new QLabel("<b>" + drift.name.toHtmlEscaped() +
-				     "</b>: " + drift.summary.toHtmlEscaped()));
-	if (plot->isEmpty()) {
-		delete plot;
-		return;
-	}
-	layout->addWidget(plot, 1);
-	layout->addLayout(legend(drift, plot));
-	layout->addSpacing(SWATCH_SIZE);
-}
-
-} // namespace
-
-DriftWindow::DriftWindow(QWidget *parent) : QScrollArea(parent)
-{
 	setObjectName("vmshark-drift");
-	setWindowFlag(Qt::Window);
 	setWindowTitle("Clock drift");
 	setWindowIcon(QIcon(":/vmshark/drift.svg"));
-	setWidgetResizable(true);
-	resize(fontMetrics().height() * QSize(54, 42));
-}
-
-void DriftWindow::setDrifts(const QVector<GuestDrift> &drifts)
-{
-	_drifts = drifts;
-	_stale = true;
-	if (isVisible())
-		rebuild();
-}
-
-void DriftWindow::showEvent(QShowEvent *event)
-{
-	if (_stale)
-		rebuild();
-	QScrollArea::showEvent(event);
-}
-
-void DriftWindow::rebuild()
-{
-	auto *page = new QWidget;
-	auto *layout = new QVBoxLayout(page);
-
-	for (const GuestDrift &drift : qAsConst(_drifts))
-		addGuest(layout, drift);
-	layout->addStretch();
+	resize(fontMetrics().height() * QSize(60, 48));
+	_removeDrift->setToolTip(
+		"Take the steady drift off the offsets too, to see the band and the wander");
+	_scroll->setWidgetResizable(true);
+	_scroll->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+	bar->addWidget(_clock);
+	bar->addWidget(_removeDrift);
+	bar->addStretch();
+	bar->addWidget(all);
+	bar->addWidget(_save);
+	layout->addLayout(bar);
+	layout->addWidget(_scroll);
 	layout->addWidget(new QLabel(
-		_drifts.isEmpty()
-			? "No guest is loaded."
-			: "Offsets are host minus guest, less the first one. Marks are recorded "
-			  "samples; lines are what was applied."));
-	setWidget(page);
-	_stale = false;
+		"Drag to zoom, here or in the main graph. Double-click a red mark to go to its event."));
+
+	connect(all, &QPushButton::clicked, this, [this] {
+		Q_EMIT rangeWanted({-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT});
+	});
+	connect(_save, &QPushButton::clicked, this, &DriftWindow::save);
+	clearDrifts();
+}
+
+void DriftWindow::clearDrifts()
+{
+	auto *note = new QLabel("Measuring…");
+
+	note->setAlignment(Qt::AlignCenter);
+	_page = nullptr;
+	_scroll->setWidget(note);
+	_save->setEnabled(false);
+}
+
+void DriftWindow::setDrifts(const Drifts &drifts)
+{
+	_page = new DriftPage(drifts);
+	_extent = driftExtent(drifts);
+	_page->setDriftRemoved(_removeDrift->isChecked());
+	_scroll->setWidget(_page);
+	_save->setEnabled(true);
+	connect(_removeDrift, &QCheckBox::toggled, _page, &DriftPage::setDriftRemoved);
+	connect(_page, &DriftPage::rangeWanted, this, &DriftWindow::rangeWanted);
+	connect(_page, &DriftPage::eventWanted, this, &DriftWindow::eventWanted);
+	setView(_view);
+}
+
+/* Samples are taken before the first event and after the last, where the main graph never goes. */
+void DriftWindow::setView(const ViewState &view)
+{
+	_view = view;
+	if (_page)
+		_page->setView(view.showsAll ? _extent : view.visible, view.markers);
+}
+
+void DriftWindow::save()
+{
+	QFileDialog dialog(this, "Save Clock Drift", "clock-drift");
+
+	dialog.setAcceptMode(QFileDialog::AcceptSave);
+	dialog.setNameFilters({"PNG picture (*.png)", "SVG picture (*.svg)", "CSV table (*.csv)"});
+	dialog.setDefaultSuffix("png");
+	connect(&dialog, &QFileDialog::filterSelected, [&dialog](const QString &filter) {
+		dialog.setDefaultSuffix(filter.left(3).toLower());
+	});
+	if (!dialog.exec() || !_page)
+		return;
+
+	const QString path = dialog.selectedFiles().first(), failure = _page->save(path);
+
+	if (!failure.isEmpty())
+		QMessageBox::warning(this, dialog.windowTitle(),
+				     plainToolTip(path + ": " + failure));
 }

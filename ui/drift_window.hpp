@@ -1,25 +1,40 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The window "Clock drift": a plot for each guest. */
+/* The window "Clock drift". */
 #pragma once
 
+#include <QCheckBox>
+#include <QPushButton>
 #include <QScrollArea>
 
-#include "plot/drift_data.hpp"
+#include "clock_box.hpp"
+#include "plot/drift_page.hpp"
+#include "view_state.hpp"
 
-class DriftWindow : public QScrollArea {
+class DriftWindow : public QWidget {
 	Q_OBJECT
 
 public:
 	explicit DriftWindow(QWidget *parent);
 
-	void setDrifts(const QVector<GuestDrift> &drifts);
+	ClockBox *clockBox() const { return _clock; }
 
-protected:
-	void showEvent(QShowEvent *event) override;
+	bool hasDrifts() const { return _page; }
+	void setDrifts(const Drifts &drifts);
+	void clearDrifts();
+	void setView(const ViewState &view);
+
+Q_SIGNALS:
+	void rangeWanted(TimeRange range);
+	void eventWanted(int machine, int vcpu, qint64 time);
 
 private:
-	void rebuild();
+	void save();
 
-	QVector<GuestDrift> _drifts;
-	bool _stale = true;
+	ClockBox *_clock = new ClockBox;
+	QCheckBox *_removeDrift = new QCheckBox("Remove &drift");
+	QPushButton *_save = new QPushButton("&Save…");
+	QScrollArea *_scroll = new QScrollArea;
+	DriftPage *_page = nullptr;
+	TimeRange _extent = {0, 0};
+	ViewState _view;
 };

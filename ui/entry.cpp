@@ -4,7 +4,6 @@
 #include <QTimer>
 
 #include "controller.hpp"
-#include "core.hpp"
 
 static QPointer<Controller> controller;
 
@@ -27,7 +26,7 @@ static void start()
 		return controller->chooseSession(all);
 	};
 	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
-		controller->stock().notePlot(argv, stream, id, action);
+		controller->draw(argv, {stream, action, id});
 	};
 	QObject::connect(controller, &QObject::destroyed, [] { window_hooks = {}; });
 	controller->noteChange();

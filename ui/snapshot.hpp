@@ -1,37 +1,70 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * What the views show, as plain data. It is copied from the session between loads, so no view
- * holds anything that a load could free.
+ * What KernelShark has loaded, as plain data. It is copied from the session between loads, so no
+ * view holds anything that a load could free.
  */
 #pragma once
 
 #include <QStringList>
 #include <QVector>
 
-#include <optional>
+#include "core.hpp"
 
-#include "plot/drift_data.hpp"
-#include "stock.hpp"
+struct LoadedMachine {
+	QString name;
+	QVector<int> streams; /* by buffer; -1 where there is none */
+	int kvmStream = -1;   /* that has its KVM events, or else the top one */
+	int host = -1;
+	bool isAligned = false;
+	TimeRange traced = {0, 0};
+	QString doubt;			 /* about a guest's clock; empty if there is none */
+	QString manualOffset, manualMap; /* as the user gave them */
+};
 
 struct VcpuRow {
 	QString guest;
 	int vcpu = 0;
+	int guestMachine = -1, hostMachine = -1;
 	int hostTid = 0; /* 0: unknown */
 	QString hostTask, hostCpuList;
 	QVector<int> hostCpus;
-	QString problem;	    /* why the guest is not on the host's clock */
-	std::optional<Combo> combo; /* none unless both sides are loaded and known */
+	const struct vcpu *analysed = nullptr;
+
+	/* Fills in what the host's tasks tell of `hostTid`. */
+	void describeThread(const machine *host);
 };
+
+inline void VcpuRow::describeThread(const machine *host)
+{
+	if (!host->tasks)
+		return;
+	hostTask = shown(dat_tasks_last_name(host->tasks, hostTid));
+	hostCpuList = shownAndFreed(dat_tasks_cpu_list(host->tasks, hostTid));
+	for (int cpu = 0; cpu < host->file->n_cpus; cpu++)
+		if (dat_tasks_ran_on(host->tasks, hostTid, cpu))
+			hostCpus.append(cpu);
+}
 
 struct Snapshot {
 	QString title; /* the reference machine's file */
-	QVector<int> streams;
-	int hostStream = -1;
+	QVector<LoadedMachine> machines;
+	int reference = -1;
 	QVector<VcpuRow> vcpus;
-	QVector<GuestDrift> drifts;
 	QStringList warnings;
 	QList<QByteArray> unloadedPeers;
-	bool rawClock = false;
+	clock_mode clock = CLOCK_MODE_REFINED;
+	/* The same as long as an analysis of the session would be. */
+	QString identity;
+
+	int machineOfStream(int stream) const
+	{
+		for (int i = 0; i < machines.size(); i++)
+			if (machines[i].streams.contains(stream))
+				return i;
+		return -1;
+	}
+
+	bool hasGuests() const { return !vcpus.isEmpty(); }
 };
 
 /* Only while nothing is being loaded. */

@@ -14,11 +14,6 @@
 
 namespace {
 
-enum Marker {
-	MARKER_A,
-	MARKER_B
-};
-
 /* The start of KsGraphMark. */
 struct GraphMark {
 	alignas(QObject) char object[sizeof(QObject)];
@@ -26,6 +21,23 @@ struct GraphMark {
 	int bin, stream;
 	ssize_t row;
 };
+
+/* KsPlotEntry, and the start of KsGLWidget. */
+struct PlotEntry {
+	Plot plot;
+	const KsPlot::Graph *graph;
+};
+
+struct GlWidget {
+	alignas(QWidget) char widget[sizeof(QWidget)];
+	QMap<int, void *> streamPlots;
+	QVector<QVector<PlotEntry>> comboPlots;
+};
+
+const QVector<QVector<PlotEntry>> &comboPlots(const QWidget *canvas)
+{
+	return reinterpret_cast<const GlWidget *>(canvas)->comboPlots;
+}
 
 /* Looked up at each call: linked directly, one missing symbol would reject the whole plugin. */
 template <typename Result = void, typename... Args> Result call(const char *symbol, Args... args)
@@ -98,54 +110,45 @@ QMenu *Stock::menu(const QString &title) const
 	return _window->menuBar()->addMenu(title);
 }
 
-void Stock::notePlot(kshark_cpp_argv *argv, int stream, int id, int action)
+bool Stock::notePlot(kshark_cpp_argv *argv)
 {
 	const KsCppArgV *drawing = KS_ARGV_TO_CPP(argv);
 
 	_histo = drawing->_histo;
-	if (_recording && drawing->_graph->size())
-		_recording->append({stream, id, action, drawing->_graph->base()});
+	for (const QVector<PlotEntry> &combo : comboPlots(_canvas))
+		for (int i = 1; i < combo.size(); i++)
+			if (combo[i].graph == drawing->_graph)
+				return false;
+	return true;
 }
 
-/* KernelShark tells what it plots only by drawing it. */
-QVector<Stock::Plot> Stock::plots()
+QVector<Combo> Stock::combos() const
 {
-	QVector<Plot> drawn;
-
-	_recording = &drawn;
-	call("_ZN10KsGLWidget6renderEv", _canvas);
-	_recording = nullptr;
-	return drawn;
-}
-
-QVector<Combo> Stock::combos()
-{
-	const QVector<Plot> drawn = plots();
 	QVector<Combo> found;
 
-	for (int i = 1; i < drawn.size(); i++)
-		if ((drawn[i - 1].action & KSHARK_GUEST_DRAW) &&
-		    (drawn[i].action & KSHARK_HOST_DRAW))
-			found.append({drawn[i - 1].stream, drawn[i - 1].id, drawn[i].stream,
-				      drawn[i].id});
+	for (const QVector<PlotEntry> &entries : comboPlots(_canvas)) {
+		found.append(Combo());
+		for (const PlotEntry &entry : entries)
+			found.last() << entry.plot;
+	}
 	return found;
 }
 
 void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<Combo> &combos)
 {
+	const bool wasPainting = _canvas->updatesEnabled();
 	QVector<int> words;
 
-	for (const Combo &combo : combos)
-		words << 2 << combo.guestStream << (KSHARK_CPU_DRAW | KSHARK_GUEST_DRAW)
-		      << combo.vcpu << combo.hostStream << (KSHARK_TASK_DRAW | KSHARK_HOST_DRAW)
-		      << combo.hostTid;
-
-	for (const Combo &combo : combos)
-		forgoTaskCollection(combo.hostStream, combo.hostTid);
+	for (const Combo &combo : combos) {
+		words << int(combo.size());
+		for (const Plot &plot : combo) {
+			words << plot.stream << plot.type << plot.id;
+			if (plot.type & KSHARK_HOST_DRAW)
+				forgoTaskCollection(plot.stream, plot.id);
+		}
+	}
 
 	/* Each of these calls would paint all plots, twice. */
-	const bool wasPainting = _canvas->updatesEnabled();
-
 	setPainting(false);
 	call("_ZN12KsTraceGraph11comboReDrawEi7QVectorIiE", _graph, int(combos.size()), words);
 	for (auto cpus = cpusByStream.begin(); cpus != cpusByStream.end(); ++cpus)
@@ -158,16 +161,32 @@ void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<
 
 void Stock::scrollTo(const Combo &combo)
 {
-	constexpr int COMBO_HEIGHT = 110;
+	const QVector<PlotEntry> entries = comboPlots(_canvas).value(int(combos().indexOf(combo)));
 
-	for (const Plot &plot : plots())
-		if ((plot.action & KSHARK_GUEST_DRAW) && plot.stream == combo.guestStream &&
-		    plot.id == combo.vcpu)
-			_graph->findChild<QScrollArea *>()->ensureVisible(0, plot.baseY, 0,
-									  COMBO_HEIGHT / 2);
+	if (entries.isEmpty() || !entries.first().graph || !entries.first().graph->size())
+		return;
+
+	const KsPlot::Graph *top = entries.first().graph;
+	const int half = int(entries.size() + 1) * top->height() / 2;
+
+	_graph->findChild<QScrollArea *>()->ensureVisible(
+		0, top->base() - top->height() * 3 / 2 + half, 0, half);
 }
 
-const kshark_entry *Stock::markedEntry(int marker) const
+/* KernelShark aborts if all rows lie outside the visible range. */
+void Stock::setRange(TimeRange range)
+{
+	const TimeRange all = allRows();
+	const int64_t from = std::clamp(range.from, all.from, all.to);
+
+	if (!_histo->n_bins)
+		return;
+	ksmodel_set_bining(_histo, _histo->n_bins, from, std::clamp(range.to, from, all.to));
+	ksmodel_fill(_histo, _histo->data, _histo->data_size);
+	_canvas->update();
+}
+
+const kshark_entry *Stock::markedEntry(Marker marker) const
 {
 	const auto *mark = call<const GraphMark *>(
 		"_ZN14KsDualMarkerSM9getMarkerE15DualMarkerState", _markers, marker);
@@ -177,26 +196,55 @@ const kshark_entry *Stock::markedEntry(int marker) const
 		       : nullptr;
 }
 
-/* Marks the new entry for the same record. */
-void Stock::mark(int marker, const kshark_entry &like)
+void Stock::clearMarkers()
 {
-	for (size_t row = 0; row < _histo->data_size; row++) {
-		const kshark_entry *entry = _histo->data[row];
-
-		if (entry->offset == like.offset && entry->cpu == like.cpu &&
-		    entry->stream_id == like.stream_id && entry->event_id == like.event_id) {
-			call("_ZN12KsMainWindow9markEntryEl15DualMarkerState", _window,
-			     ssize_t(row), marker);
-			return;
-		}
-	}
+	for (const Marker marker : {MARKER_A, MARKER_B})
+		if (markedEntry(marker))
+			QMetaObject::invokeMethod(_markers,
+						  marker == MARKER_A ? "deselectA" : "deselectB");
 }
 
-void Stock::setRange(int64_t from, int64_t to)
+size_t Stock::rowAt(int64_t time) const
 {
-	ksmodel_set_bining(_histo, _histo->n_bins, from, to);
-	ksmodel_fill(_histo, _histo->data, _histo->data_size);
-	_canvas->update();
+	return std::partition_point(
+		       _histo->data, _histo->data + _histo->data_size,
+		       [time](const kshark_entry *entry) { return entry->ts < time; }) -
+	       _histo->data;
+}
+
+void Stock::markRow(Marker marker, size_t row)
+{
+	call("_ZN12KsMainWindow9markEntryEl15DualMarkerState", _window, ssize_t(row), marker);
+}
+
+void Stock::mark(Marker marker, int64_t time,
+		 const std::function<bool(const kshark_entry *)> &wanted)
+{
+	const size_t first = std::min(rowAt(time), _histo->data_size - 1), end = rowAt(time + 1);
+	size_t row = first;
+
+	while (row < end && !wanted(_histo->data[row]))
+		row++;
+	markRow(marker, row < end ? row : first);
+}
+
+void Stock::markSameRecord(Marker marker, const kshark_entry &like)
+{
+	kshark_entry **end = _histo->data + _histo->data_size;
+	kshark_entry **found = std::find_if(_histo->data, end, [&like](const kshark_entry *entry) {
+		return entry->offset == like.offset && entry->cpu == like.cpu &&
+		       entry->stream_id == like.stream_id && entry->event_id == like.event_id;
+	});
+
+	if (found != end)
+		markRow(marker, found - _histo->data);
+}
+
+int64_t Stock::timeOffset(int stream)
+{
+	const kshark_data_stream *ks = kshark_get_data_stream(kshark_current(), stream);
+
+	return ks && ks->calib_array ? *ks->calib_array : 0;
 }
 
 void Stock::reload()
@@ -204,44 +252,32 @@ void Stock::reload()
 	constexpr int64_t FAR = INT64_MAX / 2 - (1 << 20);
 
 	if (!_histo)
-		plots();
-	if (!_histo || !_histo->data_size) {
+		call("_ZN10KsGLWidget6renderEv", _canvas);
+	if (!hasRows()) {
 		call("_ZN12KsTraceGraph5resetEv", _graph);
 		call("_ZN11KsDataStore6reloadEv", _store);
 		call("_ZN12KsTraceGraph8loadDataEP11KsDataStoreb", _graph, _store, true);
 		return;
 	}
 
-	const auto first = [this] { return _histo->data[0]->ts; };
-	const auto last = [this] { return _histo->data[_histo->data_size - 1]->ts; };
-	const int64_t from = _histo->min, to = _histo->max;
-	const bool showedAll = from <= first() && to >= last();
-	QMap<int, kshark_entry> marked;
+	const TimeRange visible = visibleRange();
+	const bool showedAll = visible.from <= allRows().from && visible.to >= allRows().to;
+	QMap<Marker, kshark_entry> marked;
 
-	for (const int marker : {MARKER_A, MARKER_B})
-		if (const kshark_entry *entry = markedEntry(marker)) {
+	for (const Marker marker : {MARKER_A, MARKER_B})
+		if (const kshark_entry *entry = markedEntry(marker))
 			marked[marker] = *entry;
-			QMetaObject::invokeMethod(_markers,
-						  marker == MARKER_A ? "deselectA" : "deselectB");
-		}
+	clearMarkers();
 
-	/* KernelShark aborts if the new rows all lie outside the visible range. */
+	/* Wide enough for wherever the new rows lie. */
 	_histo->min = -FAR;
 	_histo->max = FAR;
 	call("_ZN11KsDataStore6reloadEv", _store);
 	emptyTaskCollections();
-	for (const int marker : {MARKER_B, MARKER_A})
+	for (const Marker marker : {MARKER_B, MARKER_A})
 		if (marked.contains(marker))
-			mark(marker, marked[marker]);
-
-	kshark_entry **end = _histo->data + _histo->data_size;
-	const auto *next = std::partition_point(
-		_histo->data, end, [from](const kshark_entry *entry) { return entry->ts < from; });
-
-	if (showedAll || next == end || (*next)->ts > to)
-		setRange(first(), last());
-	else
-		setRange(from, to);
+			markSameRecord(marker, marked[marker]);
+	setRange(showedAll || rowAt(visible.from) == rowAt(visible.to + 1) ? allRows() : visible);
 }
 
 void Stock::append(const QString &path)
@@ -263,6 +299,7 @@ void Stock::restoreCpuCollections()
 	call("_ZN11KsDataStore22registerCPUCollectionsEv", _store);
 }
 
+/* KernelShark opens just large enough for a few plots. */
 void Stock::enlarge()
 {
 	constexpr double SCREEN_SHARE = 0.9, GRAPH_SHARE = 0.7;

@@ -9,17 +9,25 @@
 #include <QMenu>
 #include <QVector>
 
-#include "plugin/kshark.h"
+#include <functional>
 
-/* A guest CPU's plot with its host thread's right below. */
-struct Combo {
-	int guestStream, vcpu, hostStream, hostTid;
+#include "input.hpp"
 
-	bool operator==(const Combo &other) const
+struct Plot {
+	int stream, type, id; /* the type is of enum kshark_plotting_actions */
+
+	bool operator==(const Plot &other) const
 	{
-		return guestStream == other.guestStream && vcpu == other.vcpu &&
-		       hostStream == other.hostStream && hostTid == other.hostTid;
+		return stream == other.stream && type == other.type && id == other.id;
 	}
+};
+
+/* Plots that are drawn with no space between them. */
+using Combo = QVector<Plot>;
+
+enum Marker {
+	MARKER_A,
+	MARKER_B
 };
 
 class Stock {
@@ -37,15 +45,37 @@ public:
 
 	QMainWindow *window() const { return _window; }
 	QMenu *menu(const QString &title) const;
+	void enlarge();
 
-	/* To be called for every plot that KernelShark draws. */
-	void notePlot(kshark_cpp_argv *argv, int stream, int id, int action);
+	/* It has the signal frameSwapped(). */
+	QWidget *canvas() const { return _canvas; }
 
-	bool hasBeenDrawn() const { return _histo; }
-	QVector<Combo> combos();
+	/* To be called for every plot that KernelShark draws. Tells whether it has room above it.
+	 */
+	bool notePlot(kshark_cpp_argv *argv);
+
+	QVector<Combo> combos() const;
 	void setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<Combo> &combos);
 	void setPainting(bool on) { _canvas->setUpdatesEnabled(on); }
 	void scrollTo(const Combo &combo);
+
+	/* False until the rows have been drawn; the functions below need it. */
+	bool hasRows() const { return _histo && _histo->data_size; }
+	TimeRange allRows() const
+	{
+		return {_histo->data[0]->ts, _histo->data[_histo->data_size - 1]->ts};
+	}
+	TimeRange visibleRange() const { return {_histo->min, _histo->max}; }
+	void setRange(TimeRange range);
+	const kshark_entry *markedEntry(Marker marker) const;
+	void clearMarkers();
+
+	/* Marks the first row at or after `time`; of several at that time, one that is `wanted`. */
+	void mark(Marker marker, int64_t time,
+		  const std::function<bool(const kshark_entry *)> &wanted);
+
+	/* What Tools > Add Time Offset has added to a stream. */
+	static int64_t timeOffset(int stream);
 
 	/* Makes the rows anew, and keeps the view and the markers as far as they still apply. */
 	void reload();
@@ -57,22 +87,13 @@ public:
 	/* KernelShark forgets to, after an append that failed. */
 	void restoreCpuCollections();
 
-	/* KernelShark opens just large enough for a few plots. */
-	void enlarge();
-
 private:
-	struct Plot {
-		int stream, id, action, baseY;
-	};
-
-	QVector<Plot> plots();
-	const kshark_entry *markedEntry(int marker) const;
-	void setRange(int64_t from, int64_t to);
-	void mark(int marker, const kshark_entry &like);
+	size_t rowAt(int64_t time) const;
+	void markRow(Marker marker, size_t row);
+	void markSameRecord(Marker marker, const kshark_entry &like);
 
 	QMainWindow *_window;
 	QObject *_store, *_markers;
 	QWidget *_graph, *_canvas;
 	kshark_trace_histo *_histo = nullptr;
-	QVector<Plot> *_recording = nullptr;
 };

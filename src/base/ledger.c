@@ -69,8 +69,8 @@ struct key ledger_key(const struct ledger *ledger, uint32_t row)
 	return interner_key(ledger->keys, row);
 }
 
-struct ledger_range ledger_range(const struct ledger *ledger, uint32_t row, int64_t from,
-				 int64_t to)
+struct ledger_range ledger_between(const struct ledger *ledger, uint32_t row, int64_t from,
+				   int64_t to)
 {
 	const struct ledger_entry *entries = ledger->rows.at[row].entries.at;
 	const size_t n = ledger->rows.at[row].entries.n;
@@ -88,7 +88,7 @@ int64_t ledger_total(const struct ledger *ledger, uint32_t row)
 void ledger_collect(const struct ledger *ledger, int64_t from, int64_t to, struct ledger *totals)
 {
 	for (uint32_t row = 0; row < ledger_n_rows(ledger); row++) {
-		const int64_t sum = ledger_range_sum(ledger_range(ledger, row, from, to));
+		const int64_t sum = ledger_range_sum(ledger_between(ledger, row, from, to));
 
 		if (sum)
 			ledger_add(totals, ledger_key(ledger, row), 0, sum);

@@ -34,8 +34,8 @@ uint32_t ledger_n_rows(const struct ledger *ledger);
 struct key ledger_key(const struct ledger *ledger, uint32_t row);
 
 /* The row's entries with positions in [from, to]. */
-struct ledger_range ledger_range(const struct ledger *ledger, uint32_t row, int64_t from,
-				 int64_t to);
+struct ledger_range ledger_between(const struct ledger *ledger, uint32_t row, int64_t from,
+				   int64_t to);
 
 static inline int64_t ledger_range_sum(struct ledger_range range)
 {

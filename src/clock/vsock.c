@@ -123,8 +123,8 @@ static void fit_probes(struct base base, struct exchanges probes, struct clock_v
 	fit->shift.tables[0] = knots_to_table(knots);
 }
 
-void clock_vsock_estimate(const struct clock_connection *connections, size_t n_connections,
-			  struct clock_vsock_fit *fit)
+void clock_vsock_measure(const struct clock_connection *connections, size_t n_connections,
+			 struct clock_vsock_fit *fit)
 {
 	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(struct probe));
 	bool all_paired = true;

@@ -50,7 +50,7 @@ struct clock_vsock_fit {
 };
 
 /* Pools one guest's connections, less those that cannot be paired. Clear `fit` in any case. */
-void clock_vsock_estimate(const struct clock_connection *connections, size_t n_connections,
-			  struct clock_vsock_fit *fit);
+void clock_vsock_measure(const struct clock_connection *connections, size_t n_connections,
+			 struct clock_vsock_fit *fit);
 
 void clock_vsock_fit_clear(struct clock_vsock_fit *fit);

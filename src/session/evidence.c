@@ -247,7 +247,7 @@ void evidence_estimate_vsock(const struct evidence *evidence, struct clock_vsock
 
 		g_autoptr(GArray) pairs = packet_logs_pair(other, own);
 
-		clock_vsock_estimate((const struct clock_connection *)pairs->data, pairs->len, fit);
+		clock_vsock_measure((const struct clock_connection *)pairs->data, pairs->len, fit);
 	}
 	packet_log_free(own);
 	packet_log_free(other);

@@ -6,6 +6,7 @@
 
 struct machine *machine_open(const char *path, struct error *err)
 {
+	static int n_opened;
 	struct dat_file *file = dat_file_open(path, err);
 
 	if (!file)
@@ -14,6 +15,7 @@ struct machine *machine_open(const char *path, struct error *err)
 	struct machine *machine = g_new0(struct machine, 1);
 
 	machine->file = file;
+	machine->serial = g_atomic_int_add(&n_opened, 1);
 	machine->clock = clock_map_identity;
 	alignment_clear(&machine->alignment);
 	machine->sources = g_new(struct dat_source, file->buffers->len);

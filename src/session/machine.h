@@ -37,6 +37,7 @@ struct census {
 
 struct machine {
 	struct dat_file *file;
+	unsigned serial; /* no other machine of this process has it */
 
 	/* Set by session_link(). */
 	char *name;

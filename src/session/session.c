@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/array.h"
+#include "base/files.h"
 
 struct session *session_new(const struct session_options *options)
 {
@@ -20,6 +21,32 @@ void session_free(struct session *session)
 		return;
 	g_ptr_array_unref(session->machines);
 	g_free(session);
+}
+
+struct session *session_reopen(const struct session *session, struct error *err)
+{
+	struct session *copy = session_new(&session->options);
+
+	ptr_array_for_each(const struct machine, original, session->machines) {
+		/* By descriptor: the name may be another file's by now. */
+		g_autofree char *path = descriptor_path(original->file->fd);
+		struct machine *machine = machine_open(path, err);
+
+		if (!machine) {
+			error_prefix(err, original->file->path);
+			session_free(copy);
+			return NULL;
+		}
+		g_free(machine->file->path);
+		machine->file->path = g_strdup(original->file->path);
+		machine->kvm = original->kvm;
+		machine->manual = original->manual;
+		if (original->manual.tids)
+			machine->manual.tids = g_array_copy(original->manual.tids);
+		g_ptr_array_add(copy->machines, machine);
+	}
+	session_link(copy);
+	return copy;
 }
 
 struct machine *session_find(const struct session *session, const char *name)

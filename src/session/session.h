@@ -14,6 +14,9 @@ struct session {
 struct session *session_new(const struct session_options *options);
 void session_free(struct session *session);
 
+/* The same files and settings in a session that shares nothing with this one; NULL on failure. */
+struct session *session_reopen(const struct session *session, struct error *err);
+
 /*
  * Works out, from the files' options, who is whose host, and each machine's role, name and clock.
  * Call it after any change to the machines or the options.

@@ -261,7 +261,7 @@ GArray *exit_groups_between(const struct exit_index *index, struct time_range ra
 			const struct key key = ledger_key(index->ledgers[i], row);
 			struct share share = {
 				0, key.words[2],
-				ledger_range(index->ledgers[i], row, range.from, range.to)};
+				ledger_between(index->ledgers[i], row, range.from, range.to)};
 
 			if (share.exits.begin == share.exits.end)
 				continue;

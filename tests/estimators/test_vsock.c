@@ -86,7 +86,7 @@ static double assert_estimates(struct ping_pong game, size_t host_missed, size_t
 						    log_from(game.guest, guest_missed)};
 	struct clock_vsock_fit fit;
 
-	clock_vsock_estimate(&connection, 1, &fit);
+	clock_vsock_measure(&connection, 1, &fit);
 	assert_int_equal(fit.status, CLOCK_VSOCK_OK);
 	assert_in_range(fit.overall.n_probes, N_PROBES - MAX(host_missed, guest_missed), N_PROBES);
 	assert_estimate(&game.clock, &fit.overall, US);
@@ -109,7 +109,7 @@ static void assert_refused(struct clock_packets host, struct clock_packets guest
 {
 	struct clock_vsock_fit fit;
 
-	clock_vsock_estimate(&(struct clock_connection){host, guest}, 1, &fit);
+	clock_vsock_measure(&(struct clock_connection){host, guest}, 1, &fit);
 	assert_int_equal(fit.status, status);
 	assert_int_equal(fit.shift.n_tables, 0);
 }

@@ -1,195 +1,342 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "drift_plot.hpp"
 
-#include <KPlotAxis>
-#include <KPlotObject>
+#include <KPlotPoint>
+#include <QMouseEvent>
 #include <QPainter>
 
-#include <cmath>
+#include "../colors.hpp"
 
 namespace {
 
-constexpr double NSEC_PER_SEC = 1e9;
 /* A constant offset shows as a flat line, not as its rounding blown up. */
-constexpr double MIN_OFFSET_SPAN = 2000;
-constexpr double MARGIN = 0.06;
-constexpr int MAX_COLUMNS = 2000;
-constexpr double SAMPLE_RADIUS = 3.5;
-
-/* Okabe and Ito's colours, which stay apart for colour-blind readers. */
-constexpr QRgb COLORS[] = {0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7, 0xe69f00, 0x56b4e9, 0x777777};
+constexpr double MIN_OFFSET_SPAN = 2000, MIN_PPM_SPAN = 2;
+constexpr double SAMPLE_RADIUS = 3, MARK_HEIGHT = 9, MARK_REACH = 6, BAND_OPACITY = 0.22;
+constexpr int RATE_STEPS = 64;
 constexpr KPlotObject::PointStyle SHAPES[] = {KPlotObject::Circle, KPlotObject::Triangle,
 					      KPlotObject::Square};
+const QColor BAND_COLOR(0x56b4e9), MARK_COLOR(0xd00000), PROBE_COLOR(0x9467bd);
 
-struct Extent {
-	double low = INFINITY, high = -INFINITY;
-
-	void add(double value)
-	{
-		low = std::min(low, value);
-		high = std::max(high, value);
-	}
-
-	Extent padded(double minSpan) const
-	{
-		const double half = std::max(high - low, minSpan) * (0.5 + MARGIN);
-
-		return {(low + high) / 2 - half, (low + high) / 2 + half};
-	}
-};
-
-/* No screen has room for more than the lowest and highest of each column of points. */
-QVector<DriftPoint> thinned(const QVector<DriftPoint> &points)
+bool sameCurve(const VcpuDrift &a, const VcpuDrift &b)
 {
-	const int step = int(points.size()) / MAX_COLUMNS;
-	QVector<DriftPoint> kept;
+	return std::equal(a.applied.begin(), a.applied.end(), b.applied.begin(), b.applied.end(),
+			  [](const drift_point &x, const drift_point &y) {
+				  /* Converting ticks rounds. */
+				  return x.time == y.time && std::abs(x.offset - y.offset) <= 1;
+			  });
+}
 
-	if (step < 2)
-		return points;
-	for (int i = 0; i < points.size(); i += step) {
-		const auto *start = points.begin() + i;
-		const auto extremes = std::minmax_element(
-			start, start + std::min<int>(step, points.size() - i),
-			[](const auto &a, const auto &b) { return a.offset < b.offset; });
-
-		kept << *std::min(extremes.first, extremes.second)
-		     << *std::max(extremes.first, extremes.second);
-	}
-	return kept << points.last();
+QColor translucent(QColor color, double opacity)
+{
+	color.setAlphaF(opacity);
+	return color;
 }
 
 } // namespace
 
-DriftPlot::DriftPlot(const GuestDrift &drift, QWidget *parent) : KPlotWidget(parent), _drift(drift)
+GuestPlot::GuestPlot(const GuestDrift &drift, int lines, bool hasTimeAxis)
+	: TimePlot(lines, hasTimeAxis, drift.inTicks), _drift(drift),
+	  _sharesCurve(
+		  std::all_of(drift.vcpus.begin(), drift.vcpus.end(), [&](const VcpuDrift &each) {
+			  return sameCurve(each, drift.vcpus.first());
+		  }))
 {
-	const int line = fontMetrics().height();
-	QColor grid = palette().color(QPalette::Text);
-
-	grid.setAlphaF(0.12);
-	setBackgroundColor(palette().color(QPalette::Base));
-	setForegroundColor(palette().color(QPalette::Text));
-	setGridColor(grid);
-	setShowGrid(true);
-	setAntialiasing(true);
-	setLeftPadding(5 * line);
-	setBottomPadding(3 * line);
-	setTopPadding(line);
-	setMinimumHeight(14 * line);
-	axis(LeftAxis)->setTickLabelsShown(false);
-	axis(BottomAxis)->setTickLabelsShown(false);
-	chooseUnits();
-	rebuild();
 }
 
-QColor DriftPlot::vcpuColor(int vcpu)
-{
-	return COLORS[vcpu % std::size(COLORS)];
-}
-
-void DriftPlot::chooseUnits()
-{
-	static const struct {
-		double size;
-		const char *name;
-	} units[] = {{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}};
-	Extent times, offsets;
-
-	for (const VcpuDrift &vcpu : _drift.vcpus)
-		for (const DriftPoint &point : vcpu.samples + vcpu.applied) {
-			if (_empty)
-				_base.offset = point.offset;
-			_empty = false;
-			times.add(double(point.time));
-			offsets.add(double(point.offset) - double(_base.offset));
-		}
-	if (_empty)
-		return;
-	times = times.padded(MIN_OFFSET_SPAN);
-	offsets = offsets.padded(MIN_OFFSET_SPAN);
-
-	const auto *unit =
-		std::find_if(std::begin(units), std::end(units) - 1, [&](const auto &each) {
-			return offsets.high - offsets.low >= 2 * each.size;
-		});
-
-	_timeUnit = NSEC_PER_SEC;
-	_offsetUnit = _drift.inTicks ? 1 : unit->size;
-	_timeLabel = _drift.inTicks ? "Time (10⁹ ticks)" : "Time (s)";
-	_offsetLabel = QString("Offset change (%1)").arg(_drift.inTicks ? "ticks" : unit->name);
-	setLimits(times.low / _timeUnit, times.high / _timeUnit, offsets.low / _offsetUnit,
-		  offsets.high / _offsetUnit);
-}
-
-QPointF DriftPlot::place(const DriftPoint &point) const
-{
-	return {double(point.time) / _timeUnit,
-		double(__int128(point.offset) - _base.offset) / _offsetUnit};
-}
-
-void DriftPlot::addSeries(const QVector<DriftPoint> &points, int vcpu, bool asLine)
-{
-	auto *series =
-		new KPlotObject(vcpuColor(vcpu), asLine ? KPlotObject::Lines : KPlotObject::Points,
-				SAMPLE_RADIUS, SHAPES[vcpu % std::size(SHAPES)]);
-
-	/* vCPUs often share one curve: dashes let the one below show through. */
-	series->setLinePen(QPen(vcpuColor(vcpu), 1.6, vcpu % 2 ? Qt::DashLine : Qt::SolidLine));
-	for (const DriftPoint &point : thinned(points))
-		series->addPoint(place(point));
-	addPlotObject(series);
-}
-
-void DriftPlot::rebuild()
-{
-	removeAllPlotObjects();
-	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++)
-		if (!_hidden.contains(vcpu)) {
-			addSeries(_drift.vcpus[vcpu].applied, vcpu, true);
-			addSeries(_drift.vcpus[vcpu].samples, vcpu, false);
-		}
-	update();
-}
-
-void DriftPlot::setVcpuShown(int vcpu, bool shown)
+void GuestPlot::setVcpuShown(int vcpu, bool shown)
 {
 	if (shown)
 		_hidden.remove(vcpu);
 	else
 		_hidden.insert(vcpu);
-	rebuild();
+	invalidate();
 }
 
-/* KPlotting's own labels have six digits and a fixed place, too little for times since boot. */
-void DriftPlot::drawAxes(QPainter *painter)
+QVector<int> GuestPlot::curveVcpus() const
 {
-	const auto label = [](double value, const QList<double> &ticks) {
-		const double step = ticks.size() > 1 ? ticks[1] - ticks[0] : 1;
-		const int decimals = std::max(0, int(-std::floor(std::log10(step) + 1e-6)));
+	QVector<int> vcpus;
 
-		return QString::number(std::abs(value) < step / 2 ? 0 : value, 'f', decimals);
+	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++)
+		if (!_hidden.contains(vcpu) && !(_sharesCurve && !vcpus.isEmpty()))
+			vcpus << vcpu;
+	return vcpus;
+}
+
+QPen GuestPlot::curvePen(int vcpu) const
+{
+	/* Qt strokes anything wider than a pixel many times more slowly. */
+	return {_sharesCurve ? foregroundColor() : seriesColor(vcpu), 1};
+}
+
+OffsetPlot::OffsetPlot(const GuestDrift &drift) : GuestPlot(drift, 13, false)
+{
+	setObjectName("offset");
+	setTopPadding(fontMetrics().height() * 3 / 2);
+}
+
+void OffsetPlot::setDriftRemoved(bool removed)
+{
+	_driftRemoved = removed;
+	invalidate();
+}
+
+double OffsetPlot::residual(int64_t time, int64_t offset) const
+{
+	const double trend =
+		_driftRemoved ? _drift.driftPpm * 1e-6 * double(time - _drift.pivot.time) : 0;
+
+	return double(__int128(offset) - _drift.pivot.offset) - trend;
+}
+
+QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
+{
+	const auto *first = std::partition_point(
+		points.begin(), points.end(),
+		[this](const drift_point &point) { return point.time < range().from; });
+	QVector<QPointF> placed;
+
+	for (const auto *point = first - (first != points.begin()); point != points.end();
+	     ++point) {
+		placed.append({seconds(point->time), residual(point->time, point->offset)});
+		if (point->time > range().to)
+			break;
+	}
+	return inView(placed);
+}
+
+void OffsetPlot::findBands(Extent &extent)
+{
+	_bands.clear();
+	for (const QVector<drift_span> &band : qAsConst(_drift.bands))
+		for (int first = 0, end = 0; first < band.size(); first = end + 1) {
+			QVector<drift_point> lows, highs;
+
+			for (end = first; end < band.size() && band[end].claimed; end++) {
+				lows.append({band[end].time, band[end].low});
+				highs.append({band[end].time, band[end].high});
+			}
+
+			QVector<QPointF> outline = curve(highs);
+
+			std::reverse(outline.begin(), outline.end());
+			outline += curve(lows);
+			_bands << outline;
+
+			/* It flares where the guest is quiet, which must not flatten the rest. */
+			std::sort(outline.begin(), outline.end(),
+				  [](const QPointF &a, const QPointF &b) { return a.y() < b.y(); });
+			if (!outline.isEmpty() && band[first].time <= range().to &&
+			    band[end - 1].time >= range().from) {
+				extent.add(outline[outline.size() / 10].y());
+				extent.add(outline[outline.size() - 1 - outline.size() / 10].y());
+			}
+		}
+}
+
+void OffsetPlot::rebuild()
+{
+	static const struct {
+		double size;
+		const char *name;
+	} units[] = {{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}};
+	const auto isInside = [this](double x) {
+		return x >= seconds(range().from) && x <= seconds(range().to);
 	};
-	const QList<double> times = axis(BottomAxis)->majorTickMarks();
-	const QList<double> offsets = axis(LeftAxis)->majorTickMarks();
-	const QRectF area = pixRect(), limits = dataRect();
-	const double line = fontMetrics().height(), gap = line / 3;
+	Extent extent;
 
-	KPlotWidget::drawAxes(painter);
-	painter->setFont(font());
-	for (const double time : times)
-		if (time >= limits.left() && time <= limits.right())
-			painter->drawText(
-				QRectF(mapToWidget({time, 0}).x(), area.bottom() + gap, 0, line),
-				Qt::AlignCenter | Qt::TextDontClip, label(time, times));
-	for (const double offset : offsets)
-		if (offset >= limits.top() && offset <= limits.bottom())
-			painter->drawText(QRectF(-gap, mapToWidget({0, offset}).y(), 0, 0),
-					  Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
-					  label(offset, offsets));
-	painter->drawText(QRectF(0, area.bottom() + line + 2 * gap, area.width(), line),
-			  Qt::AlignCenter, _timeLabel);
+	for (const int vcpu : curveVcpus())
+		addLine(curve(_drift.vcpus[vcpu].applied), curvePen(vcpu));
+	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++) {
+		if (_hidden.contains(vcpu))
+			continue;
+
+		auto *marks = new KPlotObject(seriesColor(vcpu), KPlotObject::Points, SAMPLE_RADIUS,
+					      SHAPES[vcpu % std::size(SHAPES)]);
+
+		marks->setPen(Qt::NoPen);
+		for (const QPointF &point : curve(_drift.vcpus[vcpu].samples))
+			if (isInside(point.x()))
+				marks->addPoint(point);
+		addPlotObject(marks);
+	}
+	for (const KPlotObject *object : plotObjects())
+		for (const KPlotPoint *point : object->points())
+			extent.add(point->y());
+	findBands(extent);
+	for (const drift_span &probe : qAsConst(_drift.probes))
+		if (isInside(seconds(probe.time))) {
+			extent.add(residual(probe.time, probe.low));
+			extent.add(residual(probe.time, probe.high));
+		}
+
+	const auto *unit =
+		std::find_if(std::begin(units), std::end(units) - 1, [&](const auto &each) {
+			return extent.high - extent.low >= 2 * each.size;
+		});
+
+	_unit = _drift.inTicks ? 1 : unit->size;
+	for (const KPlotObject *object : plotObjects())
+		for (KPlotPoint *point : object->points())
+			point->setY(point->y() / _unit);
+	setValueAxis({extent.low / _unit, extent.high / _unit}, MIN_OFFSET_SPAN / _unit,
+		     QString(_driftRemoved ? "Offset less drift (%1)" : "Offset change (%1)")
+			     .arg(_drift.inTicks ? "ticks" : unit->name));
+}
+
+void OffsetPlot::drawProbes(QPainter *painter) const
+{
+	painter->setPen(PROBE_COLOR);
+	painter->setBrush(PROBE_COLOR);
+	for (const drift_span &probe : _drift.probes) {
+		const auto place = [&](int64_t offset) {
+			return mapToWidget(
+				{seconds(probe.time), residual(probe.time, offset) / _unit});
+		};
+
+		if (probe.time < range().from || probe.time > range().to)
+			continue;
+		painter->drawLine(place(probe.low), place(probe.high));
+		painter->drawEllipse(place(probe.offset), SAMPLE_RADIUS, SAMPLE_RADIUS);
+	}
+}
+
+QPoint OffsetPlot::markPosition(int64_t time) const
+{
+	return {leftPadding() + qRound(mapToWidget({seconds(time), 0}).x()),
+		topPadding() + pixRect().height() - int(MARK_HEIGHT) / 2};
+}
+
+void OffsetPlot::drawMarks(QPainter *painter) const
+{
+	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++) {
+		int last = -1;
+
+		for (const int64_t time : _drift.vcpus[vcpu].offenders) {
+			if (_hidden.contains(vcpu) || time < range().from || time > range().to)
+				continue;
+
+			const int x = markPosition(time).x() - leftPadding();
+
+			if (x != std::exchange(last, x))
+				painter->fillRect(QRectF(x - 1, pixRect().height() - MARK_HEIGHT, 2,
+							 MARK_HEIGHT),
+						  MARK_COLOR);
+		}
+	}
+}
+
+void OffsetPlot::drawKey(QPainter *painter) const
+{
+	const double line = fontMetrics().height(), y = -line * 0.8;
+	const auto any = [this](auto member) {
+		return std::any_of(
+			_drift.vcpus.begin(), _drift.vcpus.end(),
+			[member](const VcpuDrift &vcpu) { return !(vcpu.*member).isEmpty(); });
+	};
+	double x = 0;
+	const auto entry = [&](bool present, const QString &name, const QColor &color,
+			       QSizeF symbol, double radius) {
+		if (!present)
+			return;
+		painter->setPen(Qt::NoPen);
+		painter->setBrush(color);
+		painter->drawRoundedRect(QRectF(QPointF(x, y - symbol.height() / 2), symbol),
+					 radius, radius);
+		x += symbol.width() + line / 4;
+		painter->setPen(foregroundColor());
+		painter->drawText(QRectF(x, y, 0, 0), Qt::AlignVCenter | Qt::TextDontClip, name);
+		x += fontMetrics().horizontalAdvance(name) + line;
+	};
+	const QSizeF dot(2 * SAMPLE_RADIUS, 2 * SAMPLE_RADIUS);
+
+	entry(any(&VcpuDrift::samples), "recorded samples", seriesColor(0), dot, SAMPLE_RADIUS);
+	entry(any(&VcpuDrift::applied), "applied", curvePen(0).color(), {line, 1.5}, 0);
+	entry(!_drift.bands.isEmpty(), "allowed by the events",
+	      translucent(BAND_COLOR, BAND_OPACITY), {line, line / 2}, 0);
+	entry(!_drift.probes.isEmpty(), "vsock, with bounds", PROBE_COLOR, dot, SAMPLE_RADIUS);
+	entry(any(&VcpuDrift::offenders), "event outside", MARK_COLOR, {2, MARK_HEIGHT}, 0);
+}
+
+void OffsetPlot::drawAxes(QPainter *painter)
+{
+	const QRectF area = pixRect();
+
 	painter->save();
-	painter->rotate(-90);
-	painter->drawText(QRectF(-area.height(), gap - leftPadding(), area.height(), line),
-			  Qt::AlignCenter | Qt::TextDontClip, _offsetLabel);
+	painter->setPen(Qt::NoPen);
+	painter->setBrush(translucent(BAND_COLOR, BAND_OPACITY));
+	painter->setRenderHint(QPainter::Antialiasing, false);
+	for (QPolygonF band : qAsConst(_bands)) {
+		/* Qt's SVG writer ignores clipping. */
+		for (QPointF &point : band) {
+			point = mapToWidget({point.x(), point.y() / _unit});
+			point = {std::clamp(point.x(), 0.0, area.width()),
+				 std::clamp(point.y(), 0.0, area.height())};
+		}
+		painter->drawPolygon(band);
+	}
+	painter->setRenderHint(QPainter::Antialiasing);
+	drawProbes(painter);
+	drawMarks(painter);
+	drawKey(painter);
 	painter->restore();
+	TimePlot::drawAxes(painter);
+}
+
+void OffsetPlot::mouseDoubleClickEvent(QMouseEvent *event)
+{
+	const int64_t clicked = timeAt(event->pos().x());
+	int64_t nearest = 0, reach = timeAt(event->pos().x() + int(MARK_REACH)) - clicked;
+	int chosen = -1;
+
+	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++)
+		for (const int64_t time : qAsConst(_drift.vcpus[vcpu].offenders))
+			if (!_hidden.contains(vcpu) && std::abs(time - clicked) <= reach) {
+				reach = std::abs(time - clicked);
+				nearest = time;
+				chosen = vcpu;
+			}
+	if (chosen >= 0)
+		Q_EMIT eventWanted(_drift.machine, chosen, nearest);
+}
+
+/* Over steps long enough that an offset's rounding does not show. */
+RatePlot::RatePlot(const GuestDrift &drift) : GuestPlot(drift, 8, true)
+{
+	setObjectName("rate");
+	for (const VcpuDrift &vcpu : drift.vcpus) {
+		const QVector<drift_point> &points = vcpu.applied;
+		const int64_t step =
+			points.isEmpty() ? 0
+					 : (points.last().time - points.first().time) / RATE_STEPS;
+		QVector<QPointF> rates;
+
+		for (int from = 0, to = 1; to < points.size(); to++) {
+			const int64_t run = points[to].time - points[from].time;
+
+			if (run <= step)
+				continue;
+
+			const double ppm = 1e6 * (double(points[to].offset - points[from].offset)) /
+					   double(run);
+
+			rates << QPointF(seconds(points[from].time), ppm)
+			      << QPointF(seconds(points[to].time), ppm);
+			from = to;
+		}
+		_rates << rates;
+	}
+}
+
+void RatePlot::rebuild()
+{
+	Extent extent;
+
+	for (const int vcpu : curveVcpus()) {
+		const QVector<QPointF> rates = inView(_rates[vcpu]);
+
+		addLine(rates, curvePen(vcpu));
+		for (const QPointF &rate : rates)
+			extent.add(rate.y());
+	}
+	setValueAxis(extent, MIN_PPM_SPAN, "Drift (ppm)");
 }

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "figures.hpp"
+
+#include "../colors.hpp"
+
+namespace {
+
+constexpr int MAX_STALLS = 50, MAX_ROWS = 300, CULPRITS_PER_VCPU = 8;
+constexpr int FIRST_BUCKET = 8, N_BUCKETS = 16;
+const Cell DASH = {"–", -1};
+
+Cell numberCell(qint64 number)
+{
+	return {QString::number(number), number};
+}
+
+Cell durationCell(const Analysis &analysis, int64_t ns, bool known = true)
+{
+	return known ? Cell(analysis.duration(ns), ns) : DASH;
+}
+
+Cell statesCell(const Analysis &analysis, const state_times &times, int64_t span)
+{
+	QStringList parts;
+	Cell cell({}, times.ns[STATE_GUEST]);
+
+	cell.picture = Cell::STATES;
+	cell.values = QVector<qint64>(std::begin(times.ns), std::end(times.ns));
+	for (const vm_state state : STACKED_STATES)
+		if (times.ns[state])
+			parts << QString("%1: %2 (%3)")
+					 .arg(vm_state_description(state),
+					      analysis.duration(times.ns[state]),
+					      shown(share_figure(times.ns[state], span)));
+	cell.text = parts.join(", ");
+	cell.toolTip = parts.join('\n');
+	return cell;
+}
+
+QString sharesText(const Analysis &analysis, const blame &charged)
+{
+	g_autoptr(GArray) shares = blame_shares(&charged, CULPRITS_PER_VCPU);
+	QStringList lines;
+
+	array_for_each(const blame_share, share, shares)
+		lines << analysis.duration(share->ns) + "\t" + shown(share->label);
+	return lines.join('\n');
+}
+
+QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, TimeRange range)
+{
+	const state_times times = vm_thread_times(which->thread, range.from, range.to);
+	const int64_t span = range.to - range.from, stolen = state_times_sum(&times, STATES_STOLEN);
+	const qint64 rate =
+		span ? qRound64(double(vcpu_count_exits(which, range)) * 1e9 / double(span)) : 0;
+	blame charged = blame_between(which, range);
+	Cell culprit = shownAndFreed(blame_top_label(&charged));
+
+	culprit.toolTip = sharesText(analysis, charged);
+	blame_clear(&charged);
+	return {statesCell(analysis, times, span),
+		vm_host_tells(which->host, STATES_STOLEN)
+			? Cell(shown(share_figure(stolen, span)), stolen)
+			: DASH,
+		numberCell(rate), culprit};
+}
+
+Cell histogramCell(const Analysis &analysis, const exit_group &group)
+{
+	QStringList parts;
+	Cell cell({}, group.p50_ns);
+
+	cell.picture = Cell::HISTOGRAM;
+	cell.values.resize(N_BUCKETS);
+	for (int i = 0; i < HISTOGRAM_BUCKETS; i++) {
+		if (!group.histogram[i])
+			continue;
+		cell.values[std::clamp(i - FIRST_BUCKET, 0, N_BUCKETS - 1)] +=
+			qint64(group.histogram[i]);
+		parts << QString("from %1: %2")
+				 .arg(analysis.duration(i ? int64_t(1) << i : 0))
+				 .arg(group.histogram[i]);
+	}
+	cell.text = parts.join(", ");
+	cell.toolTip = parts.join('\n');
+	return cell;
+}
+
+} // namespace
+
+QVector<VcpuRow> joinedVcpus(const Snapshot &snapshot, const Analysis *analysis)
+{
+	QVector<VcpuRow> rows = snapshot.vcpus;
+
+	for (int i = 0; analysis && i < analysis->nVcpus(); i++) {
+		const vcpu *each = analysis->vcpuAt(i);
+		const int host = analysis->machineIndex(each->host_machine);
+		auto *row = std::find_if(rows.begin(), rows.end(), [&](const VcpuRow &candidate) {
+			return candidate.hostMachine == host &&
+			       candidate.hostTid == each->thread->tid;
+		});
+
+		if (row == rows.end()) {
+			row = rows.insert(rows.end(), VcpuRow());
+			row->guest = shown(each->guest);
+			row->vcpu = each->number;
+			row->hostMachine = host;
+			row->hostTid = each->thread->tid;
+			row->describeThread(static_cast<const machine *>(each->host_machine));
+		}
+		row->analysed = each;
+	}
+	return rows;
+}
+
+Table vcpuTable(const Snapshot &snapshot, const QVector<VcpuRow> &rows, const Analysis *analysis,
+		TimeRange range)
+{
+	const bool inTicks = analysis && analysis->inTicks();
+	Table table = {{"Guest", "vCPU", "Host thread", "Host CPUs", "Time", "Steal",
+			inTicks ? "Exits/Gt" : "Exits/s", "Top culprit"},
+		       {}};
+
+	for (const VcpuRow &row : rows) {
+		Cell guest = row.guest;
+		Cell thread =
+			row.hostTid ? row.hostTask + '-' + QString::number(row.hostTid) : "unknown";
+
+		guest.toolTip = snapshot.machines.value(row.guestMachine).doubt;
+		guest.warns = !guest.toolTip.isEmpty();
+		thread.toolTip =
+			row.hostTid
+				? "Double-click or press Enter to plot this thread beside its guest CPU."
+				: "Nothing loaded says which host thread ran this vCPU.";
+
+		QVector<Cell> cells = {guest, numberCell(row.vcpu), thread,
+				       row.hostCpuList.isEmpty() ? "unknown" : row.hostCpuList};
+
+		if (row.analysed)
+			cells << figureCells(*analysis, row.analysed, range);
+		cells.resize(table.headings.size());
+		table.rows << cells;
+	}
+	return table;
+}
+
+QVector<stall> longestStalls(const Analysis &analysis, TimeRange range)
+{
+	g_autoptr(GArray) found = stalls_longest(analysis.vcpus(), range, MAX_STALLS);
+	QVector<stall> stalls;
+
+	array_for_each(const stall, each, found)
+		stalls << *each;
+	return stalls;
+}
+
+Table stallTable(const Analysis &analysis, const QVector<stall> &stalls)
+{
+	Table table = {{"Lost", "From", "Guest", "vCPU", "Guest task", "Cause", "Exit", "Taken by"},
+		       {}};
+
+	for (const stall &each : stalls) {
+		blame charged = stall_blame(&each);
+		Cell lost = durationCell(analysis, each.duration);
+		Cell exit = shownAndFreed(vcpu_exit_reason(each.vcpu, each.exit));
+		Cell culprit = shownAndFreed(stall_culprit_label(&each, &charged));
+
+		lost.text.prepend(stall_is_complete(&each) ? "" : "> ");
+		lost.toolTip = "Double-click or press Enter to go to this stall.";
+		exit.toolTip = shownAndFreed(vcpu_exit_detail(each.vcpu, each.exit));
+		culprit.toolTip = sharesText(analysis, charged);
+		blame_clear(&charged);
+		table.rows.append({lost,
+				   {analysis.time(each.resumed), each.resumed},
+				   shown(each.vcpu->guest),
+				   numberCell(each.vcpu->number),
+				   shownAndFreed(vcpu_guest_task_label(each.vcpu, each.guest_pid)),
+				   QString(vm_state_name(stall_cause(&each))),
+				   exit,
+				   culprit});
+	}
+	return table;
+}
+
+Table exitTable(Analysis &analysis, unsigned grouping, TimeRange range)
+{
+	static const QMap<unsigned, QString> extras = {{BY_VCPU, "vCPU"},
+						       {BY_DETAIL, "Detail"},
+						       {BY_TASK, "Guest task"},
+						       {BY_FUNCTION, "Guest function"}};
+	g_autoptr(GArray) groups = exit_groups_between(analysis.exits(grouping), range);
+	Table table = {{"Guest", "Reason", "Count", "Total", "p50", "p99", "Max", "Histogram"}, {}};
+
+	if (grouping)
+		table.headings.insert(2, extras[grouping]);
+	g_array_sort(groups, [](const void *a, const void *b) {
+		return COMPARE(static_cast<const exit_group *>(b)->total_ns,
+			       static_cast<const exit_group *>(a)->total_ns);
+	});
+	g_array_set_size(groups, std::min<guint>(groups->len, MAX_ROWS));
+	array_for_each(const exit_group, group, groups) {
+		QVector<Cell> cells = {shown(group->vcpu->guest), shown(group->reason)};
+
+		if (grouping == BY_VCPU)
+			cells << numberCell(group->vcpu->number);
+		else if (grouping == BY_TASK)
+			cells << shownAndFreed(
+				vcpu_guest_task_label(group->vcpu, group->guest_pid));
+		else if (grouping)
+			cells << shown(grouping == BY_DETAIL ? group->detail
+				       : group->function     ? group->function
+							     : "unknown");
+		cells << numberCell(qint64(group->count));
+		for (const int64_t ns :
+		     {group->total_ns, group->p50_ns, group->p99_ns, group->max_ns})
+			cells << durationCell(analysis, ns, group->n_timed);
+		table.rows << (cells << histogramCell(analysis, *group));
+	}
+	return table;
+}
+
+Table culpritTable(const Analysis &analysis, TimeRange range)
+{
+	Table table = {{"Guest", "vCPU", "Time", "Of steal", "Taken by"}, {}};
+
+	ptr_array_for_each(const vcpu, each, analysis.vcpus()) {
+		blame charged = blame_between(each, range);
+		g_autoptr(GArray) shares = blame_shares(&charged, CULPRITS_PER_VCPU);
+
+		array_for_each(const blame_share, share, shares)
+			table.rows.append(
+				{shown(each->guest),
+				 numberCell(each->number),
+				 durationCell(analysis, share->ns),
+				 {shown(share_figure(share->ns, blame_total(&charged))), share->ns},
+				 shown(share->label)});
+		blame_clear(&charged);
+	}
+	return table;
+}
+
+Table victimTable(const Analysis &analysis, TimeRange range)
+{
+	g_autoptr(GArray) victims = victims_between(analysis.vcpus(), range);
+	Table table = {{"Guest", "Lost", "Of it steal", "Guest task"}, {}};
+
+	g_array_set_size(victims, std::min<guint>(victims->len, MAX_ROWS));
+	array_for_each(const victim, each, victims)
+		table.rows.append({shown(each->vcpu->guest), durationCell(analysis, each->lost_ns),
+				   durationCell(analysis, each->steal_ns,
+						vm_host_tells(each->vcpu->host, STATES_STOLEN)),
+				   shownAndFreed(vcpu_guest_task_label(each->vcpu, each->pid))});
+	return table;
+}
+
+QString momentText(const Analysis &analysis, const vcpu *which, int64_t time)
+{
+	void *member = const_cast<vcpu *>(which);
+	const GPtrArray one = {&member, 1};
+	const moment then = moment_at(which, time);
+	g_autoptr(GArray) stalls = stalls_explaining(&one, time);
+	QString text = QString("%1 vCPU %2: %3")
+			       .arg(shown(which->guest), QString::number(which->number),
+				    shownAndFreed(moment_describe(&then, time)));
+
+	array_for_each(const stall, each, stalls) {
+		blame charged = stall_blame(each);
+		const QString culprit = shownAndFreed(stall_culprit_label(each, &charged));
+		const QString task =
+			each->guest_pid == TASK_UNKNOWN
+				? "The vCPU"
+				: shownAndFreed(vcpu_guest_task_label(which, each->guest_pid));
+
+		text += QString("\n%1 %2 %3: %4, after the exit %5%6")
+				.arg(task, each->end > time ? "loses" : "has just lost",
+				     analysis.duration(each->duration),
+				     vm_state_name(stall_cause(each)),
+				     shownAndFreed(vcpu_exit_reason(which, each->exit)),
+				     culprit.isEmpty() ? "" : "; taken by " + culprit);
+		blame_clear(&charged);
+	}
+	return text;
+}

@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "lanes.hpp"
+
+#include <QHelpEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include "../colors.hpp"
+#include "figures.hpp"
+
+namespace {
+
+constexpr int PADDING = 4, MAX_LABEL_CHARACTERS = 18;
+
+} // namespace
+
+Lanes::Lanes()
+{
+	setObjectName("lanes");
+	setAccessibleName("vCPU states and host CPUs over time");
+	setAutoFillBackground(true);
+	setBackgroundRole(QPalette::Base);
+}
+
+void Lanes::setAnalysis(const std::shared_ptr<Analysis> &analysis)
+{
+	QSet<const vm_host *> hosts;
+
+	_analysis = analysis;
+	_lanes.clear();
+	for (int i = 0; analysis && i < analysis->nVcpus(); i++) {
+		const vcpu *each = analysis->vcpuAt(i);
+
+		_lanes.append({shown(each->guest) + " vCPU " + QString::number(each->number), each,
+			       each->host, 0});
+	}
+	for (const Lane &lane : QVector<Lane>(_lanes)) {
+		const auto *host = static_cast<const machine *>(lane.states->host_machine);
+
+		if (hosts.contains(lane.host) || !vm_host_tells(lane.host, STATE_BIT(STATE_GUEST)))
+			continue;
+		hosts << lane.host;
+		for (int cpu = 0; cpu < host->file->n_cpus; cpu++) {
+			bool used = false;
+
+			ptr_array_for_each(const vm_thread, thread, lane.host->threads)
+				used |= dat_tasks_ran_on(host->tasks, thread->tid, cpu);
+			if (used)
+				_lanes.append({shown(host->name) + " CPU " + QString::number(cpu),
+					       nullptr, lane.host, cpu});
+		}
+	}
+	_labelWidth = 0;
+	for (const Lane &lane : qAsConst(_lanes))
+		_labelWidth = std::max(_labelWidth, fontMetrics().horizontalAdvance(lane.label));
+	_labelWidth =
+		std::min(_labelWidth, MAX_LABEL_CHARACTERS * fontMetrics().averageCharWidth()) +
+		2 * PADDING;
+	setMinimumHeight(sizeHint().height());
+	update();
+}
+
+void Lanes::setView(TimeRange range, const QVector<int64_t> &markers)
+{
+	_range = range;
+	_markers = markers;
+	update();
+}
+
+QSize Lanes::sizeHint() const
+{
+	return {2 * _labelWidth, int(_lanes.size()) * laneHeight() + 2};
+}
+
+QRect Lanes::laneRect(int lane) const
+{
+	return {_labelWidth, 2 + lane * laneHeight(), std::max(width() - _labelWidth - PADDING, 1),
+		laneHeight() - 2};
+}
+
+int64_t Lanes::timeAt(double x) const
+{
+	return _range.from + int64_t(double(_range.to - _range.from) * x / laneRect(0).width());
+}
+
+/* Each column is a stack of the time that it covers, so that nothing short is dropped or blown up.
+ */
+void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which) const
+{
+	QImage image(area.size(), QImage::Format_RGB32);
+	auto *pixels = reinterpret_cast<QRgb *>(image.bits());
+	state_times before = vm_thread_times_until(which->thread, _range.from);
+	QRgb colors[N_STATES];
+
+	for (int state = 0; state < N_STATES; state++)
+		colors[state] = stateColor(state, palette()).rgb();
+	image.fill(palette().color(QPalette::Base));
+	for (int x = 0; x < area.width(); x++) {
+		const state_times until = vm_thread_times_until(which->thread, timeAt(x + 1));
+		const double scale =
+			area.height() / double(std::max<int64_t>(timeAt(x + 1) - timeAt(x), 1));
+		double filled = 0;
+		int y = 0;
+
+		for (const vm_state state : STACKED_STATES) {
+			filled += double(until.ns[state] - before.ns[state]) * scale;
+			for (; y < std::min(qRound(filled), area.height()); y++)
+				pixels[(area.height() - 1 - y) * area.width() + x] = colors[state];
+		}
+		before = until;
+	}
+	painter.drawImage(area.topLeft(), image);
+}
+
+QVector<Lanes::Holder> Lanes::holders(const Lane &lane,
+				      const QVector<QVector<moment>> &moments) const
+{
+	QVector<Holder> columns(laneRect(0).width());
+
+	for (int i = 0; i < moments.size(); i++)
+		for (int x = 0; _analysis->vcpuAt(i)->host == lane.host && x < columns.size();
+		     x++) {
+			const moment &then = moments[i][x];
+
+			if (then.host_cpu != lane.cpu)
+				continue;
+			if (state_in(then.state, STATES_ON_CPU))
+				columns[x] = {i, then.guest_pid, true};
+			else if (then.holder > 0 && !columns[x].isVcpu)
+				columns[x] = {i, then.holder, false};
+		}
+	return columns;
+}
+
+void Lanes::paintHolders(QPainter &painter, const QRect &area, const QVector<Holder> &columns) const
+{
+	for (int x = 0, end = 0; x < columns.size(); x = end) {
+		const Holder &holder = columns[x];
+
+		while (end < columns.size() && columns[end] == holder)
+			end++;
+		if (holder.vcpuIndex < 0)
+			continue;
+
+		const QRect box(area.left() + x, area.top(), end - x, area.height());
+		const vcpu *which = _analysis->vcpuAt(holder.vcpuIndex);
+
+		painter.fillRect(box,
+				 holder.isVcpu ? seriesColor(holder.vcpuIndex) : QColor(0x666666));
+		if (box.width() < 3 * box.height())
+			continue;
+
+		QString label =
+			holder.isVcpu ? _lanes[holder.vcpuIndex].label
+				      : shown(dat_tasks_last_name(which->host_names, holder.task));
+
+		if (holder.isVcpu && holder.task != TASK_UNKNOWN)
+			label += " > " + shown(vcpu_guest_task_name(which, holder.task));
+		painter.setPen(Qt::white);
+		painter.drawText(box, Qt::AlignCenter,
+				 fontMetrics().elidedText(label, Qt::ElideLeft, box.width()));
+	}
+}
+
+void Lanes::paintEvent(QPaintEvent *event)
+{
+	QPainter painter(this);
+	QVector<QVector<moment>> moments;
+
+	for (int i = 0; i < _lanes.size() && _range.from < _range.to; i++) {
+		const QRect area = laneRect(i);
+		const Lane &lane = _lanes[i];
+
+		if (area.bottom() < event->rect().top() || area.top() > event->rect().bottom())
+			continue;
+		painter.setPen(palette().color(QPalette::Text));
+		painter.drawText(QRect(PADDING, area.top(), _labelWidth, area.height()),
+				 Qt::AlignVCenter,
+				 fontMetrics().elidedText(lane.label, Qt::ElideMiddle,
+							  _labelWidth - PADDING));
+		if (lane.states) {
+			painter.fillRect(0, area.top(), PADDING - 1, area.height(), seriesColor(i));
+			paintStates(painter, area, lane.states);
+			continue;
+		}
+		for (int each = int(moments.size()); each < _analysis->nVcpus(); each++) {
+			moments.append(QVector<moment>(area.width()));
+			for (int x = 0; x < area.width(); x++)
+				moments[each][x] =
+					moment_at(_analysis->vcpuAt(each), timeAt(x + 0.5));
+		}
+		paintHolders(painter, area, holders(lane, moments));
+	}
+	painter.setPen(palette().color(QPalette::Text));
+	for (const int64_t time : qAsConst(_markers))
+		if (time >= _range.from && time <= _range.to && _range.from < _range.to) {
+			const int x = _labelWidth +
+				      int(double(time - _range.from) /
+					  double(_range.to - _range.from) * laneRect(0).width());
+
+			painter.drawLine(x, 0, x, height());
+		}
+}
+
+/* On a host CPU's lane: the vCPU that ran there, or else one that was waiting for it. */
+const vcpu *Lanes::vcpuAt(const QPoint &point) const
+{
+	const int index = point.y() / laneHeight();
+	const vcpu *found = nullptr;
+
+	if (index >= _lanes.size() || point.x() < _labelWidth)
+		return nullptr;
+	if (_lanes[index].states)
+		return _lanes[index].states;
+	ptr_array_for_each(const vcpu, each, _analysis->vcpus()) {
+		const moment then = moment_at(each, timeAt(point.x() - _labelWidth + 0.5));
+
+		if (each->host == _lanes[index].host && then.host_cpu == _lanes[index].cpu &&
+		    (!found || state_in(then.state, STATES_ON_CPU)))
+			found = each;
+	}
+	return found;
+}
+
+bool Lanes::event(QEvent *event)
+{
+	if (event->type() != QEvent::ToolTip)
+		return QWidget::event(event);
+
+	const auto *help = static_cast<QHelpEvent *>(event);
+	const int64_t time = timeAt(help->x() - _labelWidth + 0.5);
+
+	if (const vcpu *which = vcpuAt(help->pos()))
+		QToolTip::showText(help->globalPos(),
+				   plainToolTip(_analysis->time(time) + '\n' +
+						momentText(*_analysis, which, time)),
+				   this);
+	else
+		QToolTip::hideText();
+	return true;
+}
+
+void Lanes::mouseDoubleClickEvent(QMouseEvent *event)
+{
+	if (const vcpu *which = vcpuAt(event->pos()))
+		Q_EMIT momentActivated(which, timeAt(event->pos().x() - _labelWidth + 0.5));
+}
+
+Legend::Legend()
+{
+	QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+
+	policy.setHeightForWidth(true);
+	setSizePolicy(policy);
+	setObjectName("legend");
+}
+
+void Legend::setStates(unsigned states)
+{
+	_states = states;
+	updateGeometry();
+	update();
+}
+
+int Legend::lay(int width, QPainter *painter) const
+{
+	static const QMap<int, QString> shortNames = {
+		{STATE_KERNEL, "host kernel"}, {STATE_USER, "VMM"}, {STATE_POLLING, "polling"}};
+	const int line = fontMetrics().height(), swatch = line * 2 / 3;
+	QPoint at;
+
+	for (const vm_state state : STACKED_STATES) {
+		const QString name = shortNames.value(state, vm_state_name(state));
+		const int length = swatch + PADDING + fontMetrics().horizontalAdvance(name);
+
+		if (!state_in(state, _states))
+			continue;
+		if (at.x() && at.x() + length > width)
+			at = {0, at.y() + line};
+		if (painter) {
+			painter->fillRect(at.x(), at.y() + (line - swatch) / 2, swatch, swatch,
+					  stateColor(state, palette()));
+			painter->drawText(QRect(at.x() + swatch + PADDING, at.y(), length, line),
+					  name);
+		}
+		at.rx() += length + 2 * PADDING;
+	}
+	return _states ? at.y() + line : 0;
+}
+
+void Legend::paintEvent(QPaintEvent *)
+{
+	QPainter painter(this);
+
+	lay(width(), &painter);
+}

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "table.hpp"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+#include <numeric>
+
+#include "../colors.hpp"
+
+namespace {
+
+constexpr int PICTURE_CHARACTERS = 13, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
+
+class PictureDelegate : public QStyledItemDelegate {
+public:
+	using QStyledItemDelegate::QStyledItemDelegate;
+
+	void paint(QPainter *painter, const QStyleOptionViewItem &option,
+		   const QModelIndex &index) const override
+	{
+		const Cell &cell = static_cast<TableView *>(parent())->cell(index);
+		const QRectF area = option.rect.adjusted(3, 2, -3, -2);
+
+		QStyledItemDelegate::paint(painter, option, index);
+		if (cell.picture == Cell::STATES)
+			paintStates(painter, area, cell.values, option.palette);
+		else if (cell.picture == Cell::HISTOGRAM)
+			paintHistogram(painter, area, cell.values);
+	}
+
+private:
+	static void paintStates(QPainter *painter, QRectF area, const QVector<qint64> &ns,
+				const QPalette &palette)
+	{
+		const double scale =
+			area.width() / std::max(std::accumulate(ns.begin(), ns.end(), 0.0), 1.0);
+
+		for (const vm_state state : STACKED_STATES) {
+			area.setWidth(double(ns[state]) * scale);
+			painter->fillRect(area, stateColor(state, palette));
+			area.moveLeft(area.right());
+		}
+	}
+
+	static void paintHistogram(QPainter *painter, const QRectF &area,
+				   const QVector<qint64> &counts)
+	{
+		const double most = double(
+			std::max<qint64>(*std::max_element(counts.begin(), counts.end()), 1));
+		const double width = area.width() / counts.size();
+
+		for (int i = 0; i < counts.size(); i++) {
+			const double height =
+				counts[i] ? std::max(1.0, area.height() * double(counts[i]) / most)
+					  : 0;
+
+			painter->fillRect(QRectF(area.left() + i * width, area.bottom() - height,
+						 width - 1, height),
+					  QColor(0x56b4e9));
+		}
+	}
+};
+
+} // namespace
+
+void TableModel::setTable(Table table)
+{
+	const int before = rowCount(), after = int(table.rows.size());
+
+	if (table.headings != _table.headings) {
+		beginResetModel();
+		_table = std::move(table);
+		endResetModel();
+		return;
+	}
+	if (after < before)
+		beginRemoveRows({}, after, before - 1);
+	else if (after > before)
+		beginInsertRows({}, before, after - 1);
+	_table = std::move(table);
+	if (after < before)
+		endRemoveRows();
+	else if (after > before)
+		endInsertRows();
+	if (before && after)
+		Q_EMIT dataChanged(index(0, 0), index(after - 1, columnCount() - 1));
+}
+
+int TableModel::rowCount(const QModelIndex &parent) const
+{
+	return parent.isValid() ? 0 : int(_table.rows.size());
+}
+
+int TableModel::columnCount(const QModelIndex &parent) const
+{
+	return parent.isValid() ? 0 : int(_table.headings.size());
+}
+
+QVariant TableModel::data(const QModelIndex &index, int role) const
+{
+	if (!index.isValid())
+		return {};
+
+	const Cell &content = cell(index);
+	const QString &tip = content.toolTip.isEmpty() ? content.text : content.toolTip;
+
+	switch (role) {
+	case Qt::DisplayRole:
+		return content.picture ? QString() : content.text;
+	case Qt::AccessibleTextRole:
+		return content.text;
+	case SortRole:
+		return content.sortKey.isNull() ? content.text : content.sortKey;
+	case Qt::ToolTipRole:
+		return tip.isEmpty() ? QVariant() : plainToolTip(tip);
+	case Qt::TextAlignmentRole:
+		return int(Qt::AlignVCenter |
+			   (content.sortKey.isNull() ? Qt::AlignLeft : Qt::AlignRight));
+	case Qt::DecorationRole:
+		return content.warns ? QIcon(":/vmshark/warning.svg") : QVariant();
+	default:
+		return {};
+	}
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+	return orientation == Qt::Horizontal && role == Qt::DisplayRole
+		       ? _table.headings.value(section)
+		       : QVariant();
+}
+
+TableView::TableView(const char *name)
+{
+	auto *copy = new QAction("Copy", this);
+
+	setObjectName(name);
+	_sorted.setSourceModel(&_model);
+	_sorted.setSortRole(TableModel::SortRole);
+	setModel(&_sorted);
+	setItemDelegate(new PictureDelegate(this));
+	setRootIsDecorated(false);
+	setUniformRowHeights(true);
+	setAllColumnsShowFocus(true);
+	setSelectionMode(ExtendedSelection);
+	header()->setMinimumSectionSize(1);
+	sortByColumn(-1, Qt::AscendingOrder);
+	setSortingEnabled(true);
+
+	copy->setShortcut(QKeySequence::Copy);
+	copy->setShortcutContext(Qt::WidgetShortcut);
+	addAction(copy);
+	setContextMenuPolicy(Qt::ActionsContextMenu);
+	connect(copy, &QAction::triggered, this,
+		[this] { QApplication::clipboard()->setText(copiedText()); });
+	connect(this, &QTreeView::activated, this, [this](const QModelIndex &index) {
+		Q_EMIT rowActivated(_sorted.mapToSource(index).row());
+	});
+}
+
+void TableView::setTable(Table table)
+{
+	const bool sameColumns = _model.columnCount() == table.headings.size();
+
+	_model.setTable(table);
+	fitColumns(table, !sameColumns);
+}
+
+/* Columns only grow, so that they neither jump as the figures change nor undo the user's widths. */
+void TableView::fitColumns(const Table &table, bool mayShrink)
+{
+	const QFontMetrics metrics = fontMetrics();
+	const int character = metrics.horizontalAdvance('0');
+
+	if (mayShrink)
+		_widths = QVector<int>(table.headings.size());
+	for (int column = 0; column < table.headings.size(); column++) {
+		int width = metrics.horizontalAdvance(table.headings[column]) + character / 2;
+
+		for (const QVector<Cell> &row : table.rows.mid(0, MEASURED_ROWS)) {
+			const Cell &content = row[column];
+
+			width = std::max(width, content.picture
+							? PICTURE_CHARACTERS * character
+							: metrics.horizontalAdvance(content.text) +
+								  content.warns * 3 * character);
+		}
+		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + character + 2;
+		if (width > _widths[column])
+			setColumnWidth(column, _widths[column] = width);
+	}
+}
+
+int TableView::wholeWidth() const
+{
+	return std::accumulate(_widths.begin(), _widths.end(), 2 * frameWidth());
+}
+
+QString TableView::copiedText() const
+{
+	QStringList lines, cells;
+
+	for (int column = 0; column < _sorted.columnCount(); column++)
+		cells << _sorted.headerData(column, Qt::Horizontal).toString();
+	lines << cells.join('\t');
+	for (int row = 0; row < _sorted.rowCount(); row++) {
+		if (selectionModel()->hasSelection() && !selectionModel()->isRowSelected(row, {}))
+			continue;
+		cells.clear();
+		for (int column = 0; column < _sorted.columnCount(); column++)
+			cells << cell(_sorted.index(row, column)).text;
+		lines << cells.join('\t');
+	}
+	return lines.join('\n') + '\n';
+}

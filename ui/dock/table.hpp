@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A table of figures as plain data, its model, and the view that all of the dock's tables use. */
+#pragma once
+
+#include <QAbstractTableModel>
+#include <QSortFilterProxyModel>
+#include <QTreeView>
+
+struct Cell {
+	enum Picture {
+		NONE,
+		STATES,
+		HISTOGRAM
+	};
+
+	Cell(QString label = {}) : text(std::move(label)) {}
+	Cell(QString label, qint64 value) : text(std::move(label)), sortKey(value) {}
+
+	QString text;
+	QVariant sortKey; /* null: by the text. A cell that has one is a figure, aligned right */
+	QString toolTip;
+	bool warns = false;
+	Picture picture = NONE; /* drawn from `values` in place of the text */
+	QVector<qint64> values;
+};
+
+struct Table {
+	QStringList headings;
+	QVector<QVector<Cell>> rows;
+};
+
+class TableModel : public QAbstractTableModel {
+	Q_OBJECT
+
+public:
+	static constexpr int SortRole = Qt::UserRole;
+
+	/* With the same columns, the selection and the scroll position stay. */
+	void setTable(Table table);
+	const Cell &cell(const QModelIndex &index) const
+	{
+		return _table.rows[index.row()][index.column()];
+	}
+
+	int rowCount(const QModelIndex &parent = {}) const override;
+	int columnCount(const QModelIndex &parent = {}) const override;
+	QVariant data(const QModelIndex &index, int role) const override;
+	QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+	Table _table;
+};
+
+class TableView : public QTreeView {
+	Q_OBJECT
+
+public:
+	explicit TableView(const char *name);
+
+	void setTable(Table table);
+	const Cell &cell(const QModelIndex &index) const
+	{
+		return _model.cell(_sorted.mapToSource(index));
+	}
+
+	/* The selected rows, or with none all, as tab-separated text under the headings. */
+	QString copiedText() const;
+
+	/* That shows every column. */
+	int wholeWidth() const;
+
+Q_SIGNALS:
+	/* The row's place in the table, however it is sorted. */
+	void rowActivated(int row);
+
+private:
+	void fitColumns(const Table &table, bool mayShrink);
+
+	TableModel _model;
+	QSortFilterProxyModel _sorted;
+	QVector<int> _widths;
+};

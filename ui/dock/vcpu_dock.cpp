@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "vcpu_dock.hpp"
+
+#include <QAction>
+#include <QHeaderView>
+#include <QRegularExpression>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+namespace {
+
+constexpr int MAX_WARNINGS_SHOWN = 4, MAX_MOMENTS_SHOWN = 2, MIN_WIDTH_CHARACTERS = 80;
+
+QLabel *plainLabel(const char *name)
+{
+	auto *label = new QLabel;
+
+	label->setObjectName(name);
+	label->setTextFormat(Qt::PlainText);
+	label->setWordWrap(true);
+	label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+	/* A long name must not widen the dock. */
+	label->setMinimumWidth(1);
+	return label;
+}
+
+/* The folders are in the tooltip. */
+QString withoutFolders(QString text)
+{
+	return text.replace(QRegularExpression("(^|(?<= ))\\.{0,2}/[^:,;\\n]*/"), "");
+}
+
+} // namespace
+
+VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
+	: QDockWidget("vCPUs", parent), _range(plainLabel("range")),
+	  _warnings(plainLabel("warnings")), _moment(plainLabel("moment"))
+{
+	auto *layout = new QVBoxLayout;
+
+	setObjectName("vmshark-vcpus");
+	setWindowIcon(QIcon(":/vmshark/vcpus.svg"));
+	toggleViewAction()->setIcon(windowIcon());
+	_loadPeers->setObjectName("loadPeers");
+	_warnings->setStyleSheet("#warnings { background: #fff3cd; color: #4d3800; padding: 6px }");
+	_moment->setFixedHeight(3 * fontMetrics().lineSpacing());
+	_moment->setAlignment(Qt::AlignTop);
+	_splitter->addWidget(_vcpus);
+	_splitter->addWidget(makeLanes());
+	_splitter->addWidget(makeTabs());
+	_splitter->setStretchFactor(2, 1);
+
+	layout->setContentsMargins(0, 0, layout->contentsMargins().right(), 0);
+	layout->addLayout(makeBar(actions));
+	layout->addWidget(_warnings);
+	layout->addWidget(_loadPeers);
+	layout->addWidget(_splitter, 1);
+	layout->addWidget(_moment);
+	setWidget(new QWidget);
+	widget()->setLayout(layout);
+
+	connect(_vcpus, &TableView::rowActivated, this,
+		[this](int row) { Q_EMIT plotWanted(VcpuRow(_rows[row])); });
+	connect(_stalls, &TableView::rowActivated, this,
+		[this](int row) { Q_EMIT stallWanted(stall(_stallList[row])); });
+	connect(_lanes, &Lanes::momentActivated, this, [this](const vcpu *which, qint64 time) {
+		stall found;
+
+		if (stall_at(which, time, &found))
+			Q_EMIT stallWanted(found);
+	});
+	connect(_clock, &ClockBox::clockWanted, this, &VcpuDock::clockWanted);
+	connect(_loadPeers, &QPushButton::clicked, this, &VcpuDock::peersWanted);
+	connect(this, &QDockWidget::visibilityChanged, this, &VcpuDock::refresh);
+	setContent({}, nullptr);
+}
+
+QLayout *VcpuDock::makeBar(const QList<QAction *> &actions)
+{
+	auto *bar = new QHBoxLayout;
+
+	_range->setWordWrap(false);
+	bar->addWidget(_range, 1);
+	bar->addWidget(_clock);
+	for (QAction *action : actions) {
+		auto *button = new QToolButton;
+
+		button->setDefaultAction(action);
+		button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+		bar->addWidget(button);
+	}
+	return bar;
+}
+
+QWidget *VcpuDock::makeLanes()
+{
+	auto *page = new QWidget;
+	auto *layout = new QVBoxLayout(page);
+	auto *scroll = new QScrollArea;
+
+	scroll->setWidget(_lanes);
+	scroll->setWidgetResizable(true);
+	layout->setContentsMargins({});
+	layout->setSpacing(2);
+	layout->addWidget(scroll, 1);
+	layout->addWidget(_legend);
+	return page;
+}
+
+QWidget *VcpuDock::makeTabs()
+{
+	_grouping->setObjectName("grouping");
+	_grouping->addItem("by reason", 0);
+	_grouping->addItem("and vCPU", BY_VCPU);
+	_grouping->addItem("and MSR, port or address", BY_DETAIL);
+	_grouping->addItem("and guest task", BY_TASK);
+	_grouping->addItem("and guest function", BY_FUNCTION);
+	_tabs->setCornerWidget(_grouping);
+	_tabs->setDocumentMode(true);
+	_tabs->addTab(_stalls, "Stalls");
+	_tabs->addTab(_exits, "Exits");
+	_tabs->addTab(_culprits, "Taken by");
+	_tabs->addTab(_victims, "Guest tasks");
+	connect(_tabs, &QTabWidget::currentChanged, this, &VcpuDock::refreshTab);
+	connect(_grouping, qOverload<int>(&QComboBox::currentIndexChanged), this,
+		&VcpuDock::refreshTab);
+	return _tabs;
+}
+
+int VcpuDock::wantedWidth() const
+{
+	return std::max(_vcpus->wholeWidth(),
+			MIN_WIDTH_CHARACTERS * fontMetrics().horizontalAdvance('0'));
+}
+
+void VcpuDock::showNotes()
+{
+	const QStringList all =
+		_snapshot.warnings + (_analysis ? _analysis->advice() : QStringList());
+	const int nPeers = int(_snapshot.unloadedPeers.size());
+	QStringList shownNotes = all.mid(0, MAX_WARNINGS_SHOWN), peers;
+
+	if (all.size() > shownNotes.size())
+		shownNotes << QString("%1 more are in the tooltip.")
+				      .arg(all.size() - shownNotes.size());
+	_warnings->setText(withoutFolders(shownNotes.join('\n')));
+	_warnings->setToolTip(plainToolTip(all.join("\n\n")));
+	_warnings->setVisible(!all.isEmpty());
+
+	for (const QByteArray &path : qAsConst(_snapshot.unloadedPeers))
+		peers << shown(path.constData());
+	_loadPeers->setText(
+		nPeers == 1 ? "Load 1 peer found beside these files"
+			    : QString("Load %1 peers found beside these files").arg(nPeers));
+	_loadPeers->setToolTip(plainToolTip(peers.join('\n')));
+	_loadPeers->setVisible(nPeers);
+}
+
+/* The table and the lanes get what they need, up to a quarter and a third. */
+void VcpuDock::shareHeight()
+{
+	const int all = _splitter->height(), line = fontMetrics().height();
+	const int table = std::min(
+		all / 4, _vcpus->header()->height() +
+				 int(_rows.size() + 1) * std::max(_vcpus->sizeHintForRow(0), line));
+	const int lanes =
+		std::min(all / 3, _lanes->sizeHint().height() +
+					  _legend->heightForWidth(_splitter->width()) + line / 2);
+
+	_splitter->setSizes({table, lanes, all - table - lanes});
+}
+
+void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analysis> &analysis)
+{
+	const QSize lanesBefore = _lanes->sizeHint();
+	const bool isNew = analysis != _analysis;
+	unsigned states = 0;
+
+	_snapshot = snapshot;
+	_analysis = analysis;
+	_rows = joinedVcpus(snapshot, analysis.get());
+	_pinnedFor.reset();
+	for (int i = 0; analysis && i < analysis->nVcpus(); i++)
+		states |= vm_host_known_states(analysis->vcpuAt(i)->host);
+	_legend->setStates(states);
+	_lanes->setAnalysis(analysis);
+	_clock->showClock(snapshot.clock, snapshot.hasGuests());
+	showNotes();
+	/* Even while hidden, nothing may stay that points into an old analysis. */
+	_stallList.clear();
+	for (TableView *view : {_stalls, _exits, _culprits, _victims})
+		view->setTable({});
+	_vcpus->setTable(vcpuTable(_snapshot, _rows, analysis.get(),
+				   analysis ? analysis->clipped(_view.selection()) : TimeRange()));
+	refresh();
+	if (isNew && analysis && _lanes->sizeHint() != lanesBefore)
+		shareHeight();
+}
+
+void VcpuDock::setView(const ViewState &view)
+{
+	_view = view;
+	if (_pinnedFor && !(*_pinnedFor == view.selection()))
+		_pinnedFor.reset();
+	refresh();
+}
+
+void VcpuDock::refresh()
+{
+	if (!isVisible())
+		return;
+	_lanes->setView(_view.visible, _view.markers);
+	refreshTab();
+	refreshMoment();
+	if (!_analysis) {
+		_range->setText(_snapshot.machines.isEmpty() ? "Nothing is loaded." : "Analysing…");
+		return;
+	}
+
+	const TimeRange range = _analysis->clipped(_view.selection());
+
+	_range->setText(_rows.isEmpty()
+				? "No vCPU ran in this recording."
+				: _analysis->duration(range.to - range.from) +
+					  (_view.markers.size() == 2 ? " between the markers"
+								     : " in view"));
+	_vcpus->setTable(vcpuTable(_snapshot, _rows, _analysis.get(), range));
+}
+
+void VcpuDock::refreshTab()
+{
+	const QWidget *tab = _tabs->currentWidget();
+
+	_grouping->setVisible(tab == _exits);
+	if (!_analysis)
+		return;
+
+	const TimeRange range = _analysis->clipped(_view.selection());
+
+	if (tab == _exits) {
+		_exits->setTable(exitTable(*_analysis, _grouping->currentData().toUInt(), range));
+	} else if (tab == _culprits) {
+		_culprits->setTable(culpritTable(*_analysis, range));
+	} else if (tab == _victims) {
+		_victims->setTable(victimTable(*_analysis, range));
+	} else if (!_pinnedFor || _stallList.isEmpty()) {
+		_stallList = longestStalls(*_analysis, range);
+		_stalls->setTable(stallTable(*_analysis, _stallList));
+	}
+}
+
+/* Of the vCPU that logged the marked event; else of those that ran on, or waited for, its CPU. */
+void VcpuDock::refreshMoment()
+{
+	QStringList own, others;
+
+	if (!_analysis || _view.markers.isEmpty()) {
+		_moment->setText(
+			_rows.isEmpty()
+				? ""
+				: "Set a marker to see what ran at that moment, or double-click a stall.");
+		return;
+	}
+
+	const int64_t time = _view.markers.first();
+
+	for (const VcpuRow &row : qAsConst(_rows)) {
+		const bool onHost = row.hostMachine == _view.markedMachine;
+
+		if (!row.analysed)
+			continue;
+		if (onHost ? row.hostTid == _view.markedPid
+			   : row.guestMachine == _view.markedMachine && row.vcpu == _view.markedCpu)
+			own << momentText(*_analysis, row.analysed, time);
+		else if (onHost && moment_at(row.analysed, time).host_cpu == _view.markedCpu)
+			others << momentText(*_analysis, row.analysed, time);
+	}
+	own += others;
+	_moment->setText(own.isEmpty() ? QString("No vCPU ran on the marked event's CPU at %1.")
+						 .arg(_analysis->time(time))
+				       : own.mid(0, MAX_MOMENTS_SHOWN).join('\n'));
+	_moment->setToolTip(plainToolTip(own.join("\n\n")));
+}

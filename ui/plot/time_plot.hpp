@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A plot over the session's time, which zooms and shows the markers as the main graph does. */
+#pragma once
+
+#include <KPlotObject>
+#include <KPlotWidget>
+
+#include <cmath>
+
+#include "../core.hpp"
+
+class TimePlot : public KPlotWidget {
+	Q_OBJECT
+
+public:
+	TimePlot(int lines, bool hasTimeAxis, bool inTicks);
+
+	void setView(TimeRange range, const QVector<int64_t> &markers);
+
+Q_SIGNALS:
+	void rangeWanted(TimeRange range);
+
+protected:
+	struct Extent {
+		double low = INFINITY, high = -INFINITY;
+
+		void add(double value)
+		{
+			low = std::min(low, value);
+			high = std::max(high, value);
+		}
+	};
+
+	static double seconds(int64_t time) { return double(time) / 1e9; }
+	TimeRange range() const { return _range; }
+	int64_t timeAt(int x) const;
+
+	/* Makes the plot's objects for the range, and calls setValueAxis(). Only called before
+	 * painting. */
+	virtual void rebuild() = 0;
+	void invalidate();
+	void setValueAxis(Extent values, double minSpan, const QString &label);
+
+	/* The points in the range and the two beside it, less those that no screen has room for. */
+	QVector<QPointF> inView(const QVector<QPointF> &points) const;
+	void addLine(const QVector<QPointF> &points, const QPen &pen);
+
+	void drawAxes(QPainter *painter) override;
+	void paintEvent(QPaintEvent *event) override;
+	void wheelEvent(QWheelEvent *event) override;
+	void mousePressEvent(QMouseEvent *event) override;
+	void mouseMoveEvent(QMouseEvent *event) override;
+	void mouseReleaseEvent(QMouseEvent *event) override;
+
+private:
+	void drawLabels(QPainter *painter) const;
+
+	bool _hasTimeAxis, _inTicks, _stale = true;
+	TimeRange _range = {0, 1};
+	QVector<int64_t> _markers;
+	QString _valueLabel;
+	int _dragFrom = -1, _dragTo = -1;
+};
