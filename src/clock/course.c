@@ -76,8 +76,7 @@ static void add_lane(struct course *course, size_t index, size_t thinning, const
 	}
 }
 
-void course_init(struct course *course, const struct lane *lanes, size_t n_lanes,
-		 struct origin origin, bool thin)
+void course_init(struct course *course, const struct lane *lanes, size_t n_lanes, bool thin)
 {
 	g_autofree size_t *starts = g_new0(size_t, n_lanes + 1);
 
@@ -85,7 +84,11 @@ void course_init(struct course *course, const struct lane *lanes, size_t n_lanes
 		starts[i + 1] =
 			starts[i] + (lanes[i].gaps.n - 1) / lane_thinning(&lanes[i], thin) + 1;
 	*course = (struct course){
-		.lanes = lanes, .n_lanes = n_lanes, .n_gaps = starts[n_lanes], .origin = origin};
+		.lanes = lanes,
+		.n_lanes = n_lanes,
+		.n_gaps = starts[n_lanes],
+		.origin = {lanes->gaps.at->exit, lanes->events.at[0]},
+	};
 	for (enum direction direction = 0; direction < N_DIRECTIONS; direction++)
 		course->ways[direction] = (struct course_way){
 			.gaps = g_new(struct course_gap, course->n_gaps),

@@ -30,16 +30,16 @@ struct course_way {
 struct course {
 	const struct lane *lanes;
 	size_t n_lanes, n_gaps;
-	struct origin origin;
+	struct origin origin; /* the first lane's first gap and event */
 	struct course_way ways[N_DIRECTIONS];
+	size_t steps; /* that the tracker has taken on it */
 };
 
 /*
  * The lanes, of which there must be one, outlive the course. With `thin`, a busy lane gives only
  * the longest of every few gaps, as those rule out most.
  */
-void course_init(struct course *course, const struct lane *lanes, size_t n_lanes,
-		 struct origin origin, bool thin);
+void course_init(struct course *course, const struct lane *lanes, size_t n_lanes, bool thin);
 void course_clear(struct course *course);
 
 /* The index of the first gap that begins at or after `time`, which is as `direction` sees it. */

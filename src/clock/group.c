@@ -13,7 +13,7 @@
 static const struct {
 	double reach;
 	bool thin;
-} attempts[] = {{PRIOR_REACH, true}, {PRIOR_REACH / 100, false}};
+} attempts[] = {{PRIOR_REACH, true}, {CLOSE_REACH, false}};
 
 /* A step may take this many gaps of each vCPU to show. They count as one unexplained gap. */
 #define STEP_GAPS 128
@@ -206,13 +206,12 @@ static void assemble(struct group_fit *fit, const struct course *course, const G
 		.knots = knots_new(),
 		.band = g_array_new(FALSE, FALSE, sizeof(struct clock_band_point)),
 	};
-	size_t n_covered = 0;
 
 	fit->n_unexplained = count_uncovered(course, spans);
 	for (guint i = 0; i < spans->len; i++) {
 		const struct span *span = &g_array_index(spans, struct span, i);
 
-		n_covered += count_gaps(course, span->from, span->to);
+		fit->n_covered += count_gaps(course, span->from, span->to);
 		fit->n_unexplained += add_span(&assembly, span, !i, i + 1 == spans->len);
 	}
 	fit->table = knots_to_table(assembly.knots);
@@ -220,24 +219,24 @@ static void assemble(struct group_fit *fit, const struct course *course, const G
 	fit->band.points = (struct clock_band_point *)g_array_free(assembly.band, FALSE);
 	fit->drift = assembly.drift_sum / assembly.length_sum;
 	fit->n_steps = assembly.n_steps;
-	if (fit->n_unexplained > n_covered) {
+	if (fit->n_unexplained > fit->n_covered) {
 		group_fit_clear(fit);
 		fit->status = CLOCK_FIT_CONFLICT;
 	}
 }
 
 void group_fit(struct group_fit *fit, const struct lane *lanes, size_t n_lanes,
-	       const struct clock_table *prior)
+	       const struct clock_table *prior, const struct demands *demands)
 {
-	const struct origin origin = {lanes->gaps.at->exit, lanes->events.at[0]};
-
 	*fit = (struct group_fit){.status = CLOCK_FIT_WEAK};
 	for (size_t i = 0; i < G_N_ELEMENTS(attempts) && fit->status == CLOCK_FIT_WEAK; i++) {
 		g_autoptr(GArray) spans = spans_new();
+		struct demands now = *demands;
 		struct course course;
 
-		course_init(&course, lanes, n_lanes, origin, attempts[i].thin);
-		fit->status = lock_on(&course, prior, attempts[i].reach, spans);
+		now.reach = fmin(now.reach, attempts[i].reach);
+		course_init(&course, lanes, n_lanes, attempts[i].thin);
+		fit->status = lock_on(&course, prior, now, spans);
 		if (fit->status == CLOCK_FIT_VERIFIED)
 			assemble(fit, &course, spans);
 		course_clear(&course);

@@ -27,6 +27,14 @@ struct clock_table knots_to_table(GArray *knots)
 	return (struct clock_table){(struct clock_sample *)g_array_free(knots, FALSE), n_samples};
 }
 
+void knots_apply(struct clock_table *table, int64_t *times, size_t n)
+{
+	const struct clock_shift shift = {true, table, 1};
+	const struct clock_map map = {{&shift}, 1, clock_map_identity.scale};
+
+	clock_map_apply_all(&map, 0, times, n, sizeof(*times));
+}
+
 struct clock_shift knots_new_shift(size_t n_tables)
 {
 	return (struct clock_shift){true, g_new0(struct clock_table, n_tables), n_tables};

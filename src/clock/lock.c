@@ -12,12 +12,11 @@
 struct search {
 	struct course *course;
 	const struct clock_table *prior;
-	double reach;
+	struct demands demands;
 	GArray *spans;
 	size_t next_sample; /* the first after the guest time reached */
 	unsigned best_evidence;
 	size_t n_conflicts;
-	bool met_gaps;
 };
 
 /* Host minus guest, as known at a guest time. */
@@ -73,10 +72,11 @@ static size_t list_guesses(const struct search *search, struct guess guesses[MAX
 
 static bool keep_if_evident(struct search *search, struct stretch *stretch)
 {
-	const unsigned evidence = stretch_evidence(stretch, search->course, FULL_EVIDENCE);
+	const unsigned evidence =
+		stretch_evidence(stretch, search->course, search->demands.evidence);
 
 	search->best_evidence = MAX(search->best_evidence, evidence);
-	if (evidence < FURTHER_EVIDENCE) {
+	if (evidence < MIN(FURTHER_EVIDENCE, search->demands.evidence)) {
 		stretch_clear(stretch);
 		return false;
 	}
@@ -101,7 +101,8 @@ static double attempt(struct search *search, double guest)
 
 	for (size_t i = 0; i < n_guesses; i++) {
 		const double time = guest + guesses[i].offset;
-		const double reach = search->reach + MAX_DRIFT * fabs(guest - guesses[i].guest);
+		const double reach =
+			search->demands.reach + MAX_DRIFT * fabs(guest - guesses[i].guest);
 		const size_t index = course_seek(course, FORWARD, time);
 		struct track track = {
 			.fix = {time, guest - reach, guest + reach, 1 - MAX_DRIFT - MAX_WANDER,
@@ -116,7 +117,6 @@ static double attempt(struct search *search, double guest)
 			continue;
 		if (stretch_follow(&stretch, course, &track) && keep_if_evident(search, &stretch))
 			return fix_middle(stretch_last(&stretch));
-		search->met_gaps |= track.steps > 0;
 		search->n_conflicts += track.conflict;
 		resume = fmin(resume, track.conflict ? track.fix.time - guesses[i].offset
 						     : course->ways[FORWARD].guest_end);
@@ -172,10 +172,11 @@ static void set_limits(const struct course *course, GArray *spans, double reach)
 	}
 }
 
-enum clock_fit_status lock_on(struct course *course, const struct clock_table *prior, double reach,
-			      GArray *spans)
+enum clock_fit_status lock_on(struct course *course, const struct clock_table *prior,
+			      struct demands demands, GArray *spans)
 {
-	struct search search = {.course = course, .prior = prior, .reach = reach, .spans = spans};
+	struct search search = {
+		.course = course, .prior = prior, .demands = demands, .spans = spans};
 
 	for (double guest = -course->ways[BACKWARD].guest_end;
 	     guest < course->ways[FORWARD].guest_end;) {
@@ -183,11 +184,13 @@ enum clock_fit_status lock_on(struct course *course, const struct clock_table *p
 		       sample_guess(&search, search.next_sample).guest <= guest)
 			search.next_sample++;
 		guest = just_after(fmax(guest, attempt(&search, guest)));
+		if (!spans->len && search.n_conflicts > demands.patience)
+			break;
 	}
-	set_limits(course, spans, reach);
-	if (spans->len && search.best_evidence >= FULL_EVIDENCE)
+	set_limits(course, spans, demands.reach);
+	if (spans->len && search.best_evidence >= demands.evidence)
 		return CLOCK_FIT_VERIFIED;
 	if (search.n_conflicts)
 		return CLOCK_FIT_CONFLICT;
-	return search.met_gaps || search.best_evidence ? CLOCK_FIT_WEAK : CLOCK_FIT_NO_OVERLAP;
+	return course->steps ? CLOCK_FIT_WEAK : CLOCK_FIT_NO_OVERLAP;
 }

@@ -11,12 +11,18 @@ struct span {
 	double from, to;
 };
 
+struct demands {
+	double reach; /* how far off the prior may be */
+	unsigned evidence;
+	size_t patience; /* the failed attempts after which to give up, if none has succeeded */
+};
+
 /*
- * Fills `spans`, an array of struct span, in order. Each sample of `prior` is only a place to look:
- * within `reach` of it. So a wrong sample costs nothing but a failed attempt.
+ * Fills `spans`, an array of struct span, in order. Each sample of `prior` is only a place to look,
+ * so a wrong sample costs nothing but a failed attempt.
  */
-enum clock_fit_status lock_on(struct course *course, const struct clock_table *prior, double reach,
-			      GArray *spans);
+enum clock_fit_status lock_on(struct course *course, const struct clock_table *prior,
+			      struct demands demands, GArray *spans);
 
 /* An empty array that clears its spans. */
 GArray *spans_new(void);

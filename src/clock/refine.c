@@ -16,6 +16,8 @@
 /* A recorded clock's drift is measured between samples this part of its table apart. */
 #define DRIFT_PARTS 8
 
+static const struct demands demands = {PRIOR_REACH, FULL_EVIDENCE, SIZE_MAX};
+
 struct separate_fits {
 	const struct clock_vcpu *vcpus;
 	const struct clock_table *pooled_prior;
@@ -70,7 +72,7 @@ static void fit_one_vcpu(void *context, size_t index)
 	separate->fits[index].status = CLOCK_FIT_NO_OVERLAP;
 	if (vcpu_lane(vcpu, &lane))
 		group_fit(&separate->fits[index], &lane, 1,
-			  vcpu->prior.n_samples ? &vcpu->prior : separate->pooled_prior);
+			  vcpu->prior.n_samples ? &vcpu->prior : separate->pooled_prior, &demands);
 }
 
 static bool separate_is_better(const struct separate_fits *separate, size_t n_vcpus,
@@ -123,7 +125,7 @@ static void fit_clock(const struct clock_vcpu *vcpus, size_t n_vcpus, struct clo
 	for (size_t i = 0; i < n_vcpus; i++)
 		n_lanes += vcpu_lane(&vcpus[i], &lanes[n_lanes]);
 	if (n_lanes && !are_apart)
-		group_fit(&joint, lanes, n_lanes, &prior);
+		group_fit(&joint, lanes, n_lanes, &prior, &demands);
 
 	const bool may_disagree =
 		are_apart ||
@@ -145,8 +147,6 @@ static void fit_clock(const struct clock_vcpu *vcpus, size_t n_vcpus, struct clo
 /* The median distance from a table's clock to the farther edge of a band. */
 static int64_t uncertainty_of(struct clock_table table, const struct clock_band *band)
 {
-	const struct clock_shift shift = {true, &table, 1};
-	const struct clock_map map = {{&shift}, 1, clock_map_identity.scale};
 	double distances[UNCERTAINTY_POINTS];
 	size_t n = 0;
 
@@ -154,7 +154,11 @@ static int64_t uncertainty_of(struct clock_table table, const struct clock_band 
 		const struct clock_band_point *point = &band->points[i];
 		const int64_t guest =
 			clock_saturate(point->host_time - (point->low + point->high) / 2);
-		const int64_t offset = clock_saturate(clock_map_apply(&map, 0, guest) - guest);
+		int64_t host = guest;
+
+		knots_apply(&table, &host, 1);
+
+		const int64_t offset = clock_saturate(host - guest);
 
 		if (point->claimed)
 			distances[n++] = (double)MAX(point->high - offset, offset - point->low);

@@ -3,9 +3,6 @@
 
 #include "clock/select.h"
 
-/* A run that fewer gaps have narrowed is not worth a second look. */
-#define MIN_BITES 10
-
 /* Decoys on each side of the clock. */
 #define N_SLIPS 4
 /* A decoy may be this far off its slip, or as far as the clock's own interval is wide. */
@@ -59,7 +56,6 @@ bool stretch_follow(struct stretch *stretch, struct course *course, struct track
 	};
 
 	track_run(&back, course, BACKWARD);
-	track->steps += back.steps;
 	drop_doubtful(&back, back.trail);
 	trail_reverse(back.trail);
 	*stretch = (struct stretch){

@@ -10,6 +10,9 @@
  */
 #define FULL_EVIDENCE 30
 
+/* A run that fewer gaps have narrowed is not worth a second look. */
+#define MIN_BITES 10
+
 struct stretch {
 	GArray *trail;	   /* struct fix: its bites, by host time; not empty */
 	struct fix centre; /* far from both ends, so its rates can be trusted */

@@ -48,7 +48,7 @@ void track_run(struct track *track, struct course *course, enum direction direct
 		fix_advance(&fix, gap->begin);
 		if (fix.low > way->guest_end)
 			break;
-		track->steps++;
+		course->steps++;
 		if (!silences_place(&way->silences[gap->lane], fix.low, fix.high,
 				    fix.slow * (gap->end - gap->begin), &placing)) {
 			track->conflict = true;

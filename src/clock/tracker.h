@@ -28,13 +28,12 @@ struct track {
 	size_t max_steps; /* 0: no limit */
 	GArray *trail;	  /* unless NULL, gets a struct fix for each bite */
 
-	size_t steps;
 	size_t bites;	     /* gaps that narrowed the interval */
 	bool conflict;	     /* it stopped at a gap that fits nowhere, */
 	double conflict_end; /* whose far end is here */
 };
 
-/* Runs until a conflict, or the end of the gaps or the events. The counts add up over calls. */
+/* Runs until a conflict, or the end of the gaps or the events. */
 void track_run(struct track *track, struct course *course, enum direction direction);
 
 static inline double fix_middle(const struct fix *fix)
