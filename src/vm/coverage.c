@@ -62,17 +62,22 @@ int64_t coverage_end(const struct coverage *coverage)
 	return end;
 }
 
-static void forget(struct vm_thread *thread, size_t first, size_t end)
+static void forget(struct vm_thread *thread, size_t first, size_t end, unsigned states)
 {
 	for (size_t exit = 0; exit < thread->exits.n; exit++)
 		if (thread->exits.at[exit].interval < end && vm_exit_end(thread, exit) >= first)
 			thread->exits.at[exit].complete = false;
 	for (size_t i = first; i < end; i++)
-		thread->intervals.at[i].state = STATE_UNKNOWN;
+		if (state_in(thread->intervals.at[i].state, states))
+			thread->intervals.at[i].state = STATE_UNKNOWN;
 }
 
-/* Events of the missing kind would have ended an interval in one of the `doubtful` states. */
-static void forget_beyond(struct vm_thread *thread, const struct reach *reach, unsigned doubtful)
+/*
+ * Events of the missing kind could have ended an interval in one of the `doubtful` states. If there
+ * is such an interval, only the `certain` states stand from there to the buffer's reach.
+ */
+static void forget_beyond(struct vm_thread *thread, const struct reach *reach, unsigned doubtful,
+			  unsigned certain)
 {
 	const struct interval *intervals = thread->intervals.at;
 	const size_t head = vm_thread_interval_at(thread, reach->first - SLACK_NS);
@@ -80,13 +85,14 @@ static void forget_beyond(struct vm_thread *thread, const struct reach *reach, u
 
 	for (size_t i = 1; i <= head; i++)
 		if (state_in(intervals[i].state, doubtful)) {
-			forget(thread, i, vm_thread_interval_at(thread, reach->first) + 1);
+			forget(thread, i, vm_thread_interval_at(thread, reach->first) + 1,
+			       ~certain);
 			break;
 		}
 	for (size_t i = tail; i < thread->intervals.n; i++)
 		if (state_in(intervals[i].state, doubtful)) {
 			forget(thread, vm_thread_interval_at(thread, reach->last),
-			       thread->intervals.n);
+			       thread->intervals.n, ~certain);
 			break;
 		}
 }
@@ -106,7 +112,7 @@ void coverage_apply(const struct coverage *coverage, struct vm_host *host)
 	if (!kvm || !switches || kvm == switches || host->depth == VM_GAPS)
 		return;
 	ptr_array_for_each(struct vm_thread, thread, host->threads) {
-		forget_beyond(thread, kvm, STATES_ON_CPU);
-		forget_beyond(thread, switches, STATE_BIT(STATE_POLLING) | STATE_BIT(STATE_USER));
+		forget_beyond(thread, kvm, STATES_ON_CPU, 0);
+		forget_beyond(thread, switches, STATES_HYPERVISOR, STATE_BIT(STATE_GUEST));
 	}
 }
