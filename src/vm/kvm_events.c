@@ -67,11 +67,16 @@ static const struct exit_rule {
 	 .halts = {12, NO_CODE}, .port_field = "info1", .port_code = 30},
 	{.when = "isa", .when_value = 2, .code = "exit_reason", .code_mask = UINT32_MAX, .table = 1,
 	 .pc = "guest_rip", .halts = {0x78, 0xa6}, .port_field = "info1", .port_code = 0x7b},
-	/* arm64: a trap, then anything else; the same for Linux 4; and with no exception type */
+	/*
+	 * arm64: a trap, then anything else; the same for Linux 4, in which a trap's number went
+	 * from 1 to 2; and with no exception type
+	 */
 	{.when = "ret", .when_value = 2, .code = "esr_ec", .code_mask = ALL_BITS, .pc = "vcpu_pc",
 	 .halts = {1, NO_CODE}},
 	{.code = "ret", .code_mask = INT32_MAX, .pc = "vcpu_pc", .halts = {NO_CODE, NO_CODE}},
 	{.when = "idx", .when_value = 1, .code = "exit_reason", .code_mask = ALL_BITS, .pc = "vcpu_pc",
+	 .halts = {1, NO_CODE}},
+	{.when = "idx", .when_value = 2, .code = "exit_reason", .code_mask = ALL_BITS, .pc = "vcpu_pc",
 	 .halts = {1, NO_CODE}},
 	{.code = "idx", .code_mask = INT32_MAX, .pc = "vcpu_pc", .halts = {NO_CODE, NO_CODE}},
 	{.code = "exit_reason", .code_mask = ALL_BITS, .pc = "vcpu_pc", .halts = {1, NO_CODE}},
