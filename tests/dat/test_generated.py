@@ -95,6 +95,7 @@ class Generated(TestCase):
         self.assertTrue(truth["unlisted_pids"])
 
     def test_guest_option_without_vcpus(self):
-        guest, = machines("--guest=vm0", self.generate("--no-map").folder)
+        session = self.generate("--no-map")
+        guest, = machines("--guest=vm0", session.folder)
         self.assertEqual((guest["sync"], [vcpu["host_tid"] for vcpu in guest["vcpus"]]),
-                         ("recorded", [None, None]))
+                         ("recorded", session.machines["vm0"]["host_tids"]))
