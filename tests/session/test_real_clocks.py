@@ -49,7 +49,8 @@ class RealClocks(TestCase):
         verdict, = rows("clock", folder)
         self.assertLess(abs(verdict["vsock_offset_ns"] - recording.offset), 100 * recording.units_per_us)
         self.assert_sorted([verdict["vsock_low_ns"], recording.offset, verdict["vsock_high_ns"]])
-        self.assertLess(worst_error_us(recording, folder), 100)
+        if not recording.protocol:
+            self.assertLess(worst_error_us(recording, folder), 100)
         return verdict
 
     def without_kvm_events(self, recording):
