@@ -8,6 +8,7 @@
 
 #define GAP 2
 #define LINE_WIDTH 100
+#define MIN_NARROWED_WIDTH 16
 
 struct table {
 	char **headings;
@@ -54,6 +55,31 @@ static int display_width(const char *text)
 	return width;
 }
 
+static bool is_right_aligned(const struct table *table, guint column)
+{
+	return *table->headings[column] == '>';
+}
+
+/* Narrows the widest columns of text until all but a last one of text fit in a line. */
+static void narrow(const struct table *table, int *widths)
+{
+	const guint last = table->n_columns - 1;
+	int excess = -LINE_WIDTH + (is_right_aligned(table, last) ? widths[last] : 0);
+
+	for (guint i = 0; i < last; i++)
+		excess += widths[i] + GAP;
+	for (; excess > 0; excess--) {
+		int *widest = NULL;
+
+		for (guint i = 0; i < last; i++)
+			if (!is_right_aligned(table, i) &&
+			    widths[i] > (widest ? *widest : MIN_NARROWED_WIDTH))
+				widest = &widths[i];
+		if (widest)
+			--*widest;
+	}
+}
+
 void table_print(struct table *table, const char *indent)
 {
 	g_autofree int *widths = g_new0(int, table->n_columns);
@@ -63,10 +89,11 @@ void table_print(struct table *table, const char *indent)
 	for (guint i = 0; i < table->cells->len; i++)
 		widths[i % table->n_columns] =
 			MAX(widths[i % table->n_columns], display_width(cells[i]));
+	narrow(table, widths);
 	for (guint i = 0; i < table->cells->len; i++) {
 		const guint column = i % table->n_columns;
 		const int padding = widths[column] - display_width(cells[i]);
-		const bool right = *table->headings[column] == '>';
+		const bool right = is_right_aligned(table, column);
 
 		/* A last cell that does not fit gets a line of its own. */
 		if (column + 1 == table->n_columns && !right && column &&
@@ -76,7 +103,14 @@ void table_print(struct table *table, const char *indent)
 					"");
 		}
 		g_string_append_printf(line, "%*s%s%*s", right ? padding : 0, "", cells[i],
-				       GAP + (right ? 0 : padding), "");
+				       GAP + (right ? 0 : MAX(padding, 0)), "");
+		/* After a cell that overflows its column, the row goes on in the next line. */
+		if (padding < 0) {
+			const int reached = display_width(line->str) + padding;
+
+			printf("%s%s\n", indent, g_strchomp(line->str));
+			g_string_printf(line, "%*s", reached, "");
+		}
 		if (column + 1 == table->n_columns) {
 			printf("%s%s\n", indent, g_strchomp(line->str));
 			g_string_truncate(line, 0);

@@ -5,18 +5,36 @@
 #include "session/fit.h"
 #include "session/vcpu_map.h"
 
-/* Whether the events agree with the recorded clock under this map, or with one refined from it. */
-static bool map_works(struct evidence *evidence, const int32_t *tids)
-{
-	struct alignment *alignment = &evidence->guest->alignment;
+/* Under the right map, refining leaves fewer than one in this many of the events outside. */
+#define MENDING_FACTOR 10
 
-	alignment_set_map(alignment, tids);
+/* Checks the recorded clock under this map, and refines it if the events object. */
+static bool try_map(struct evidence *evidence, const int32_t *tids)
+{
+	alignment_set_map(&evidence->guest->alignment, tids);
 
 	const struct check recorded = evidence_check(evidence, OWN_RECORDED, false);
 
 	if (!recorded.outside)
 		return recorded.checked;
 	return fit_refine(evidence, NULL, SOURCE_REFINED, recorded.outside);
+}
+
+/* One right thread is enough to verify a clock, so every vCPU must have been mended by it. */
+static bool map_works(struct evidence *evidence, const int32_t *tids)
+{
+	struct alignment *alignment = &evidence->guest->alignment;
+
+	if (!try_map(evidence, tids))
+		return false;
+	for (int i = 0; i < alignment->n_vcpus && alignment->source == SOURCE_REFINED; i++)
+		if (alignment->vcpus[i].applied.outside * MENDING_FACTOR >
+		    alignment->vcpus[i].recorded.outside) {
+			fit_undo(alignment);
+			alignment->source = SOURCE_RECORDED;
+			return false;
+		}
+	return true;
 }
 
 static bool map_is_whole(const struct evidence *evidence, const int32_t *tids)
@@ -35,8 +53,11 @@ static void align_recorded(struct evidence *evidence, const int32_t *listed)
 	g_autofree int32_t *tids = g_memdup2(listed, map_size);
 
 	guest->alignment.source = SOURCE_RECORDED;
-	if ((guest->manual.tids || map_is_whole(evidence, listed)) &&
-	    (map_works(evidence, listed) || guest->manual.tids))
+	if (guest->manual.tids) {
+		try_map(evidence, listed);
+		return;
+	}
+	if (map_is_whole(evidence, listed) && map_works(evidence, listed))
 		return;
 
 	vcpu_map_by_silence(evidence, &recorded, tids);
@@ -56,7 +77,7 @@ static void align_recorded(struct evidence *evidence, const int32_t *listed)
 	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
 		tids[vcpu] = listed[vcpu] ? listed[vcpu] : tids[vcpu];
 	vcpu_map_drop_repeats(tids, evidence->n_vcpus);
-	map_works(evidence, tids);
+	try_map(evidence, tids);
 }
 
 static void align_manually(struct evidence *evidence, int32_t *tids)
@@ -88,7 +109,7 @@ static void align(struct evidence *evidence)
 {
 	struct machine *guest = evidence->guest;
 	struct alignment *alignment = &guest->alignment;
-	const struct clock_table *samples = clock_shift_table(&guest->file->time_shift.shift, 0);
+	const struct clock_table *samples = clock_shift_table(machine_samples(guest), 0);
 	g_autofree int32_t *tids = g_new(int32_t, evidence->n_vcpus);
 
 	alignment_clear(alignment);

@@ -8,7 +8,7 @@ static bool is_tsc(const char *clock)
 	return !strcmp(clock, "x86-tsc") || !strcmp(clock, "tsc2nsec");
 }
 
-static bool counts_ticks(const char *clock)
+bool clock_counts_ticks(const char *clock)
 {
 	return is_tsc(clock) || !strcmp(clock, "ppc-tb") || !strcmp(clock, "counter") ||
 	       !strcmp(clock, "uptime");
@@ -26,7 +26,7 @@ static struct clock_scale rate_of(const struct session *session, const struct ma
 	}
 	if (file->tsc_mult)
 		return (struct clock_scale){file->tsc_mult, file->tsc_shift, 1, 0};
-	if (counts_ticks(file->clock) && session->options.tsc_khz)
+	if (clock_counts_ticks(file->clock) && session->options.tsc_khz)
 		return (struct clock_scale){USEC_PER_SEC, 0, session->options.tsc_khz, 0};
 	return clock_map_identity.scale;
 }
@@ -57,7 +57,7 @@ static void map_extend(const struct session *session, const struct machine *mach
 
 	if (anchored ? alignment->anchor.n_tables : sampled)
 		map->shifts[map->n_shifts++] =
-			anchored ? &alignment->anchor : &machine->file->time_shift.shift;
+			anchored ? &alignment->anchor : machine_samples(machine);
 	if (sampled && machine->host) {
 		map_extend(session, machine->host, session_own_clock(session), false, map);
 		add_offset(map, machine->host->file->offset_ns);
@@ -112,8 +112,8 @@ void machine_set_clock(const struct session *session, struct machine *machine)
 	if (!clock_map_equal(&clock, &machine->clock))
 		machine_forget_times(machine);
 	machine->clock = clock;
-	machine->in_ticks = follows_host
-				    ? host->in_ticks
-				    : counts_ticks(machine->file->clock) && clock.scale.mult == 1;
+	machine->in_ticks =
+		follows_host ? host->in_ticks
+			     : clock_counts_ticks(machine->file->clock) && clock.scale.mult == 1;
 	sources_set_clock(machine);
 }

@@ -17,6 +17,9 @@ enum own_clock {
 struct clock_map machine_own_clock(const struct session *session, const struct machine *machine,
 				   enum own_clock own);
 
+/* Of a trace clock, by its name. */
+bool clock_counts_ticks(const char *clock);
+
 /* What the session's mode asks for. */
 enum own_clock session_own_clock(const struct session *session);
 

@@ -38,7 +38,7 @@ static void add_point(GArray *points, const struct clocks *clocks, int64_t store
 
 GArray *drift_samples(const struct session *session, const struct machine *guest, int vcpu)
 {
-	const struct clock_shift *shift = &guest->file->time_shift.shift;
+	const struct clock_shift *shift = machine_samples(guest);
 	const struct clocks clocks = clocks_of(session, guest, OWN_RECORDED, vcpu);
 	GArray *points = g_array_new(FALSE, FALSE, sizeof(struct drift_point));
 

@@ -62,6 +62,15 @@ void evidence_gather(struct evidence *evidence, const struct session *session,
 	evidence->verdicts = g_new0(struct verdicts, guest->host->vms->threads->len);
 }
 
+void evidence_keep_threads(struct evidence *evidence, const int32_t *tids)
+{
+	g_ptr_array_set_size(evidence->threads, 0);
+	ptr_array_for_each(struct vm_thread, thread, evidence->guest->host->vms->threads)
+		for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
+			if (thread->tid == tids[vcpu])
+				g_ptr_array_add(evidence->threads, thread);
+}
+
 void evidence_forget_nominal(struct evidence *evidence)
 {
 	for (int vcpu = 0; evidence->nominal && vcpu < evidence->n_vcpus; vcpu++)

@@ -23,6 +23,9 @@ void evidence_gather(struct evidence *evidence, const struct session *session,
 		     struct machine *guest);
 void evidence_clear(struct evidence *evidence);
 
+/* Leaves only the threads of a map as candidates. */
+void evidence_keep_threads(struct evidence *evidence, const int32_t *tids);
+
 /* Of the host thread `tid`, which need not exist. */
 const struct verdicts *evidence_verdicts(struct evidence *evidence, int32_t tid);
 

@@ -15,7 +15,7 @@ struct clock_table fit_prior(const struct evidence *evidence, int vcpu)
 	if (guest->alignment.correction.n_tables)
 		return table_copy(clock_shift_table(&guest->alignment.correction, vcpu));
 
-	const struct clock_shift *shift = &guest->file->time_shift.shift;
+	const struct clock_shift *shift = machine_samples(guest);
 	const struct clock_table *stored = clock_shift_table(shift, vcpu);
 	const struct clock_map nominal = machine_own_clock(evidence->session, guest, OWN_NOMINAL);
 	const struct clock_map recorded = machine_own_clock(evidence->session, guest, OWN_RECORDED);
@@ -66,11 +66,27 @@ bool fit_refine(struct evidence *evidence, const struct clock_shift *prior,
 		alignment->source = source;
 		return true;
 	}
+	fit_undo(alignment);
+	return false;
+}
+
+void fit_adopt(struct evidence *evidence, const struct clock_shift *shift, enum clock_source source)
+{
+	struct alignment *alignment = &evidence->guest->alignment;
+	const struct clock_table table = table_copy(clock_shift_table(shift, 0));
+
+	alignment->correction =
+		(struct clock_shift){shift->interpolate, g_memdup2(&table, sizeof(table)), 1};
+	alignment->source = source;
+	evidence_check(evidence, OWN_REFINED, true);
+}
+
+void fit_undo(struct alignment *alignment)
+{
 	clock_shift_clear(&alignment->correction);
 	clock_fit_clear(&alignment->fit);
 	alignment->fit.status = CLOCK_FIT_CONFLICT;
 	g_clear_pointer(&alignment->offenders, g_array_unref);
-	return false;
 }
 
 void fit_bound(struct evidence *evidence)

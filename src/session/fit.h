@@ -14,5 +14,12 @@ struct clock_table fit_prior(const struct evidence *evidence, int vcpu);
 bool fit_refine(struct evidence *evidence, const struct clock_shift *prior,
 		enum clock_source source, uint64_t to_beat);
 
+/* Makes the shift's first table the guest's correction as it is, and checks it. */
+void fit_adopt(struct evidence *evidence, const struct clock_shift *shift,
+	       enum clock_source source);
+
+/* Drops the correction and all that was measured of it. */
+void fit_undo(struct alignment *alignment);
+
 /* Finds the band around a clock that is kept as it is. */
 void fit_bound(struct evidence *evidence);

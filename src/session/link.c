@@ -79,6 +79,13 @@ static enum machine_sync sync_of(const struct machine *machine, const struct mac
 	return machine->role == MACHINE_HOST ? SYNC_WRONG_PEER : SYNC_NO_DATA;
 }
 
+/* What is opened with a host, and is no host, may have been recorded apart from it. */
+static bool may_belong_to(const struct machine *machine, const struct machine *reference)
+{
+	return machine->manual.has_offset ||
+	       (machine->role != MACHINE_HOST && reference->role == MACHINE_HOST);
+}
+
 /* "trace-vm0.dat" is "vm0". */
 static char *name_from_path(const char *path)
 {
@@ -126,12 +133,7 @@ void session_link(struct session *session)
 		return;
 	ptr_array_for_each(struct machine, machine, machines) {
 		machine->sync = sync_of(machine, reference);
-		/* What is opened with a host, and is no host, was recorded apart from it. So is
-		 * what the user aligns with it. */
-		if (machine != reference && !machine->host &&
-		    (machine->manual.has_offset ||
-		     (machine->role == MACHINE_ALONE && reference->role == MACHINE_HOST))) {
-			machine->sync = SYNC_NO_DATA;
+		if (machine != reference && !machine->host && may_belong_to(machine, reference)) {
 			machine->role = MACHINE_GUEST;
 			machine->host = reference;
 		}
@@ -145,6 +147,6 @@ void session_link(struct session *session)
 			if (machine_depth(machine) == depth)
 				machine_set_clock(session, machine);
 	ptr_array_for_each(struct machine, machine, machines)
-		if (machine->sync == SYNC_NO_DATA && machine->clock.n_corrections)
+		if (!machine_has_samples(machine) && machine->host && machine->clock.n_corrections)
 			machine->sync = SYNC_FOUND;
 }

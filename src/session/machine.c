@@ -97,9 +97,18 @@ void machine_observe(const struct machine *machine, const struct clock_map *cloc
 	dat_merge_free(merge);
 }
 
+const struct clock_shift *machine_samples(const struct machine *machine)
+{
+	static const struct clock_shift none;
+
+	return machine->host && !machine_is_host_of(machine->host, machine)
+		       ? &none
+		       : &machine->file->time_shift.shift;
+}
+
 bool machine_has_samples(const struct machine *machine)
 {
-	return clock_shift_table(&machine->file->time_shift.shift, 0);
+	return clock_shift_table(machine_samples(machine), 0);
 }
 
 bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to)

@@ -92,7 +92,8 @@ struct dat_merge *machine_merge(const struct machine *machine);
 void machine_observe(const struct machine *machine, const struct clock_map *clock,
 		     const struct dat_observer *observer, GArray **losses);
 
-/* Whether the file has TIME_SHIFT samples. */
+/* The file's TIME_SHIFT samples; none if it is tied to another host than they were taken with. */
+const struct clock_shift *machine_samples(const struct machine *machine);
 bool machine_has_samples(const struct machine *machine);
 
 bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t to);

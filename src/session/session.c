@@ -82,7 +82,7 @@ char *session_sync_problem(const struct session *session, const struct machine *
 {
 	const struct dat_file *file = machine->file, *reference = session->reference->file;
 
-	if (machine->sync == SYNC_WRONG_PEER && machine_has_samples(machine))
+	if (machine->sync == SYNC_WRONG_PEER && clock_shift_table(&file->time_shift.shift, 0))
 		return g_strdup_printf("%s: wrong peer: it was recorded with the host of trace id "
 				       "0x%016" PRIx64
 				       ", which %s is not; their times do not compare",

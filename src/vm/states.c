@@ -231,21 +231,22 @@ static void on_detail(struct states *states, struct track *track, const struct d
 static void mark_polling_start(struct track *track, int64_t start)
 {
 	struct vm_thread *thread = track->thread;
-	const size_t first = thread->exits.at[track->exit].interval;
-	struct interval *interval = &thread->intervals.at[first];
+	size_t i = thread->exits.at[track->exit].interval;
 
-	if (interval->state != STATE_POLLING || start <= interval->start)
+	for (; i < thread->intervals.n && vm_interval_end(thread, i) <= start; i++)
+		if (thread->intervals.at[i].state == STATE_POLLING)
+			thread->intervals.at[i].state = STATE_KERNEL;
+	if (i == thread->intervals.n || thread->intervals.at[i].state != STATE_POLLING ||
+	    start <= thread->intervals.at[i].start)
 		return;
-	if (start >= vm_interval_end(thread, first)) {
-		interval->state = STATE_KERNEL;
-		return;
-	}
 	(void)vector_push(&thread->intervals);
-	interval = &thread->intervals.at[first];
-	memmove(interval + 1, interval, (thread->intervals.n - first - 1) * sizeof(*interval));
+
+	struct interval *interval = &thread->intervals.at[i];
+
+	memmove(interval + 1, interval, (thread->intervals.n - i - 1) * sizeof(*interval));
 	interval[0].state = STATE_KERNEL;
 	interval[1].start = start;
-	track->settled++;
+	track->settled += track->settled >= i;
 }
 
 static void on_halt_end(struct states *states, struct track *track, const struct dat_event *event)
