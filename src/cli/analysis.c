@@ -3,6 +3,10 @@
 
 #include "base/array.h"
 #include "cli/table.h"
+#include "session/verdict.h"
+
+/* A guest whose trace misses more than this part of the range gets a note. */
+#define NOTEWORTHY_SHARE 0.1
 
 static int select_vcpus(const char *guest, struct analysis *analysis, const struct session *session,
 			struct error *err)
@@ -23,17 +27,34 @@ static int select_vcpus(const char *guest, struct analysis *analysis, const stru
 			 last ? names->str : "none");
 }
 
+static void warn_of_wrong_clocks(const struct session *session, GPtrArray *warnings)
+{
+	ptr_array_for_each(const struct machine, guest, session->machines) {
+		if (!machine_is_aligned(guest) || session->options.clock == CLOCK_MODE_RAW ||
+		    !alignment_check(&guest->alignment, false).outside)
+			continue;
+
+		struct verdict verdict = verdict_of(session, guest);
+
+		g_ptr_array_add(warnings, g_strdup_printf("%s: its tasks may be wrongly named. %s",
+							  guest->file->path, verdict.sentence));
+		verdict_clear(&verdict);
+	}
+}
+
 int analysis_open(struct invocation *call, unsigned depth, struct analysis *analysis,
 		  struct error *err)
 {
 	struct session *session = call->session;
 
+	analysis->session = session;
 	analysis->all = session_vcpus(session, depth, &cli_progress);
 	progress_clear();
 	analysis->vcpus = g_ptr_array_new();
 	analysis->range = session_range(session);
 	analysis->in_ticks = session->reference->in_ticks;
 	session_add_advice(session, call->opened.warnings);
+	warn_of_wrong_clocks(session, call->opened.warnings);
 	return select_vcpus(call->request.guest, analysis, session, err);
 }
 
@@ -62,6 +83,18 @@ void analysis_print_range(const struct analysis *analysis)
 		   time_format(analysis->range.from, analysis->in_ticks, from),
 		   time_format(analysis->range.to, analysis->in_ticks, to),
 		   analysis->in_ticks ? "; all times are in ticks (t), see --tsc-khz" : "");
+	ptr_array_for_each(const struct machine, guest, analysis->session->machines) {
+		const struct census *census = &guest->census;
+		const struct time_range range = analysis->range;
+
+		if (guest->host && machine_is_aligned(guest) &&
+		    census->first_ts <= census->last_ts &&
+		    (double)range_overlap(range, census->first_ts, census->last_ts) <
+			    (1 - NOTEWORTHY_SHARE) * (double)(range.to - range.from))
+			print_line("%s's tasks are known only from %s to %s", guest->name,
+				   time_format(census->first_ts, analysis->in_ticks, from),
+				   time_format(census->last_ts, analysis->in_ticks, to));
+	}
 }
 
 json_object *json_append_vcpu(json_object *array, const struct vcpu *vcpu)

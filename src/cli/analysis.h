@@ -9,6 +9,7 @@
 #include "vm/blame.h"
 
 struct analysis {
+	const struct session *session;
 	GPtrArray *all, *vcpus; /* the second has those that --guest asks for */
 	struct time_range range;
 	bool in_ticks;

@@ -45,6 +45,7 @@ static void append_guest(json_object *rows, const struct machine *guest,
 					      verdict->drift_ppm,
 					      decimal_figure(verdict->drift_ppm, 3, false).text)
 				    : NULL);
+	json_put(row, "scale", json_object_new_double(verdict->scale));
 	json_put_known(row, "uncertainty_ns", verdict->has_uncertainty, verdict->uncertainty);
 	json_put_known(row, "skew_ns", verdict->has_skew, verdict->skew);
 	json_put_known(row, "vsock_offset_ns", verdict->has_vsock, verdict->vsock_offset);
@@ -92,6 +93,9 @@ static void print_guest(const struct machine *guest, const struct verdict *verdi
 	char time[TIME_TEXT_SIZE];
 
 	print_line("%s: %s", guest->name, verdict->sentence);
+	if (verdict->scale != 1)
+		print_line(FIELD "%s guest units for each of the host's, divided out below",
+			   "scale", decimal_figure(verdict->scale, 7, false).text);
 	if (verdict->has_offset)
 		print_line(FIELD "%s %s, host minus guest", "offset",
 			   time_format(verdict->offset, ticks, time), unit);
@@ -164,6 +168,8 @@ static int clock_run(struct invocation *call, struct error *err)
 		json_print(json_object_get(root), true);
 	else if (first)
 		puts("No guest is loaded.");
+	else if (call->session->reference->in_ticks)
+		puts("\nAll times are in ticks (t), see --tsc-khz.");
 	json_object_put(root);
 	return plot ? plot_draw(&call->request, err) : 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/discover.h"
 
+#include "base/array.h"
 #include "base/parallel.h"
 #include "session/fit.h"
 #include "session/vcpu_map.h"
@@ -192,11 +193,29 @@ static bool units_may_differ(const struct machine *guest)
 	       clock_counts_ticks(guest->host->file->clock);
 }
 
+static bool some_thread_never_halts(const struct evidence *evidence)
+{
+	ptr_array_for_each(const struct vm_thread, thread, evidence->threads) {
+		size_t i = 0;
+
+		while (i < thread->exits.n && !thread->exits.at[i].halt)
+			i++;
+		if (i == thread->exits.n)
+			return true;
+	}
+	return false;
+}
+
 /* Tries each method in turn. Returns the most telling of their reasons if all fail. */
 static enum clock_align_status find_clock(struct evidence *evidence)
 {
-	static void (*const methods[])(struct search *) = {search_near_vsock, search_by_halts,
-							   search_by_msr_writes};
+	/* Without halts, a search by them takes long to give up. */
+	const bool polls = some_thread_never_halts(evidence);
+	void (*const methods[])(struct search *) = {
+		search_near_vsock,
+		polls ? search_by_msr_writes : search_by_halts,
+		polls ? search_by_halts : search_by_msr_writes,
+	};
 	__attribute__((cleanup(search_clear))) struct search search;
 	enum clock_align_status refusal = CLOCK_ALIGN_TOO_FEW;
 

@@ -10,22 +10,37 @@
 
 struct clocks {
 	struct clock_map shown, measured, raw;
+	struct clock_rate rate;
 	int vcpu;
 };
+
+struct clock_rate drift_rate(const struct machine *guest)
+{
+	const struct clock_shift *anchor = &guest->alignment.anchor;
+	const struct clock_table *table =
+		clock_shift_table(anchor->n_tables ? anchor : machine_samples(guest), 0);
+
+	if (!table || (guest->alignment.source == SOURCE_MANUAL && !anchor->n_tables))
+		return (struct clock_rate){.ratio = 1};
+	return (struct clock_rate){table->samples->ratio, table->samples->fraction_bits};
+}
 
 static struct clocks clocks_of(const struct session *session, const struct machine *guest,
 			       enum own_clock measured, int vcpu)
 {
 	return (struct clocks){guest->clock, machine_own_clock(session, guest, measured),
-			       machine_own_clock(session, guest, OWN_RAW), vcpu};
+			       machine_own_clock(session, guest, OWN_RAW), drift_rate(guest), vcpu};
 }
 
 static struct drift_point point_at(const struct clocks *clocks, int64_t stored)
 {
+	int64_t at_hosts_rate = stored;
+
+	clock_rate_apply(clocks->rate, &at_hosts_rate, 1);
 	return (struct drift_point){
 		clock_map_apply(&clocks->shown, clocks->vcpu, stored),
 		clock_map_apply(&clocks->measured, clocks->vcpu, stored) -
-			clock_map_apply(&clocks->raw, clocks->vcpu, stored),
+			clock_map_apply(&clocks->raw, clocks->vcpu, at_hosts_rate),
 	};
 }
 

@@ -2,6 +2,7 @@
 /* A guest's clock offset over time. Offsets are host minus guest; times are on the timeline. */
 #pragma once
 
+#include "clock/align.h"
 #include "session/session.h"
 
 struct drift_point {
@@ -32,3 +33,6 @@ bool drift_overall(const struct session *session, const struct machine *guest, i
 
 /* Of the applied offset, over all vCPUs; false if there is none, or it spans no time. */
 bool drift_slope(const struct session *session, const struct machine *guest, double *ppm);
+
+/* How fast a scaled guest's counter runs. All offsets are taken once that is divided out. */
+struct clock_rate drift_rate(const struct machine *guest);

@@ -2,6 +2,7 @@
 #include "session/verdict.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/units.h"
 #include "session/drift.h"
@@ -20,7 +21,9 @@ static void take_figures(const struct session *session, const struct machine *gu
 {
 	const struct alignment *alignment = &guest->alignment;
 	const bool vsock = alignment->vsock.status == CLOCK_VSOCK_OK;
+	const struct clock_rate rate = drift_rate(guest);
 
+	verdict->scale = ldexp((double)rate.ratio, -(int)rate.fraction_bits);
 	if (vsock) {
 		const struct drift_span overall =
 			drift_vsock(session, guest, &alignment->vsock.overall);

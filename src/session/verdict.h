@@ -13,6 +13,7 @@ struct verdict {
 	bool has_offset, has_drift, has_uncertainty, has_skew, has_vsock;
 	int64_t offset; /* host minus guest, in the middle of the guest's trace */
 	double drift_ppm;
+	double scale; /* guest units for each of the host's; the other figures are without it */
 	int64_t uncertainty;
 	int64_t skew; /* the widest that the vCPUs' applied offsets lie apart */
 	int64_t vsock_offset, vsock_low, vsock_high;

@@ -41,7 +41,7 @@ char *moment_describe(const struct moment *moment, int64_t time)
 		struct blame blame = blame_between(vcpu, (struct time_range){time, time + 1});
 		g_autofree char *label = blame_top_label(&blame);
 
-		g_string_append_printf(text, moment->holder ? ", for %s" : " (%s)", label);
+		g_string_append_printf(text, moment->holder ? ", behind %s" : " (%s)", label);
 		blame_clear(&blame);
 	}
 	return g_string_free(text, FALSE);

@@ -23,7 +23,7 @@ static struct walk walk_from(const struct vcpu *vcpu, size_t exit)
 		searchable ? timeline_run_at(vcpu->tasks, vm_exit_time(vcpu->thread, exit)) : 0};
 }
 
-/* The guest was idle. The stall cost the task that came next, if that is what it woke up for. */
+/* The guest was idle. The stall cost the task that it woke up for, if any. */
 static int32_t woken_task(const struct walk *walk, const struct stall *stall)
 {
 	const struct timeline *tasks = walk->vcpu->tasks;
@@ -41,7 +41,7 @@ static int32_t woken_task(const struct walk *walk, const struct stall *stall)
 	     i < thread->exits.n && vm_exit_time(thread, i) < next.start; i++)
 		if (exits[i].halt || i > stall->exit + MAX_WAKE_EXITS)
 			return 0;
-	return next.pid;
+	return timeline_woken(tasks, walk->run, stall->start + (stall->end - stall->start) / 2);
 }
 
 static inline struct stall walk_to(struct walk *walk, size_t exit)

@@ -10,8 +10,8 @@ struct buffer_lines {
 
 struct timelines {
 	const struct dat_file *file;
-	int switch_id;
-	struct dat_field next_pid;
+	int switch_id, waking_id, wakeup_id;
+	struct dat_field next_pid, waking_pid, wakeup_pid;
 	struct buffer_lines *buffers, *best;
 };
 
@@ -21,7 +21,11 @@ struct timelines *timelines_new(const struct dat_file *file, struct dat_formats 
 
 	timelines->file = file;
 	timelines->switch_id = dat_formats_id(formats, "sched", "sched_switch");
+	timelines->waking_id = dat_formats_id(formats, "sched", "sched_waking");
+	timelines->wakeup_id = dat_formats_id(formats, "sched", "sched_wakeup");
 	dat_formats_lock();
+	timelines->waking_pid = dat_formats_field(formats, timelines->waking_id, "pid");
+	timelines->wakeup_pid = dat_formats_field(formats, timelines->wakeup_id, "pid");
 	timelines->next_pid = dat_formats_field(formats, timelines->switch_id, "next_pid");
 	dat_formats_unlock();
 	timelines->buffers = g_new0(struct buffer_lines, file->buffers->len);
@@ -34,8 +38,10 @@ void timelines_free(struct timelines *timelines)
 		return;
 	for (guint i = 0; i < timelines->file->buffers->len; i++) {
 		for (int cpu = 0; timelines->buffers[i].cpus && cpu < timelines->file->n_cpus;
-		     cpu++)
+		     cpu++) {
 			g_free(timelines->buffers[i].cpus[cpu].runs.at);
+			g_free(timelines->buffers[i].cpus[cpu].wakeups.at);
+		}
 		g_free(timelines->buffers[i].cpus);
 	}
 	g_free(timelines->buffers);
@@ -64,6 +70,34 @@ static struct buffer_lines *lines_of(struct timelines *timelines, const struct d
 	return lines;
 }
 
+static bool is_wakeup_in_last_run(const struct timeline *line, size_t from_end)
+{
+	return line->wakeups.n >= from_end && line->wakeups.at[line->wakeups.n - from_end].start >=
+						      vector_last(&line->runs)->start;
+}
+
+static void follow_idle(const struct timelines *timelines, struct timeline *line,
+			const struct dat_event *event)
+{
+	const bool is_switch = event->id == timelines->switch_id;
+	const struct dat_field field = is_switch			   ? timelines->next_pid
+				       : event->id == timelines->waking_id ? timelines->waking_pid
+				       : event->id == timelines->wakeup_id ? timelines->wakeup_pid
+									   : (struct dat_field){0};
+
+	if (!field.size)
+		return;
+
+	const int32_t pid = (int32_t)dat_field_read(field, event);
+	const bool is_known =
+		is_wakeup_in_last_run(line, 1) && vector_last(&line->wakeups)->pid == pid;
+
+	if (is_switch)
+		line->wakeups.n -= is_known && !is_wakeup_in_last_run(line, 2);
+	else if (!is_known)
+		*vector_push(&line->wakeups) = (struct task_run){event->ts, pid};
+}
+
 static void follow(void *context, const struct dat_run *run)
 {
 	struct timelines *timelines = context;
@@ -81,6 +115,8 @@ static void follow(void *context, const struct dat_run *run)
 			current = start_run(line, last, TASK_UNKNOWN);
 		if (G_UNLIKELY(pid != current))
 			current = start_run(line, event->ts, pid);
+		if (!pid)
+			follow_idle(timelines, line, event);
 		if (event->id == timelines->switch_id && timelines->next_pid.size) {
 			current = start_run(line, event->ts,
 					    (int32_t)dat_field_read(timelines->next_pid, event));
@@ -134,6 +170,17 @@ const struct timeline *timelines_cpu(const struct timelines *timelines, int cpu)
 size_t timeline_run_at(const struct timeline *timeline, int64_t time)
 {
 	return PARTITION_POINT(i, 1, timeline->runs.n, timeline->runs.at[i].start <= time) - 1;
+}
+
+int32_t timeline_woken(const struct timeline *timeline, size_t index, int64_t time)
+{
+	const struct task_run *wakeups = timeline->wakeups.at,
+			      *next = &timeline->runs.at[index + 1];
+	const size_t first = PARTITION_POINT(i, 0, timeline->wakeups.n, wakeups[i].start <= time);
+
+	return first < timeline->wakeups.n && wakeups[first].start <= next->start
+		       ? wakeups[first].pid
+		       : next->pid;
 }
 
 int32_t timeline_task_at(const struct timeline *timeline, int64_t time)

@@ -17,6 +17,8 @@ struct __attribute__((packed, aligned(4))) task_run {
 /* The first run is unknown and starts before all time. */
 struct timeline {
 	VECTOR(struct task_run) runs;
+	/* Tasks woken while the CPU idled, but for one that was woken alone and ran next. */
+	VECTOR(struct task_run) wakeups;
 	int64_t last_event;
 };
 
@@ -33,6 +35,9 @@ void timelines_finish(struct timelines *timelines);
 const struct timeline *timelines_cpu(const struct timelines *timelines, int cpu);
 
 size_t timeline_run_at(const struct timeline *timeline, int64_t time);
+
+/* Of the idle run `index`: the task woken first after `time`, or else the one that ran next. */
+int32_t timeline_woken(const struct timeline *timeline, size_t index, int64_t time);
 
 /* TASK_UNKNOWN also if `timeline` is NULL. */
 int32_t timeline_task_at(const struct timeline *timeline, int64_t time);
