@@ -189,6 +189,7 @@ struct dat_file *dat_file_open(const char *path, struct error *err)
 	file->path = g_strdup(path);
 	file->buffers = g_ptr_array_new_with_free_func(buffer_free);
 	file->guests = g_array_new(FALSE, FALSE, sizeof(struct dat_guest));
+	file->option_lists = g_array_new(FALSE, FALSE, sizeof(struct dat_extent));
 	file->damage = g_ptr_array_new_with_free_func(g_free);
 	g_mutex_init(&file->damage_lock);
 	if (!load(file, err))
@@ -209,6 +210,7 @@ void dat_file_close(struct dat_file *file)
 		g_free(guest->host_tids);
 	}
 	g_array_unref(file->guests);
+	g_array_unref(file->option_lists);
 	g_ptr_array_unref(file->buffers);
 	g_ptr_array_unref(file->damage);
 	g_mutex_clear(&file->damage_lock);

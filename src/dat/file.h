@@ -74,7 +74,8 @@ struct dat_buffer {
 	char *name; /* empty for the top buffer */
 	char *clock;
 	uint32_t page_size;
-	GArray *cpus; /* struct dat_cpu, by rising id; only those with data */
+	GArray *cpus;		     /* struct dat_cpu, by rising id; only those with data */
+	struct dat_extent cpu_table; /* version 6: the offset and size of every CPU's data */
 };
 
 /* A GUEST option. */
@@ -107,6 +108,11 @@ struct dat_file {
 	struct dat_extent sections[DAT_N_SECTIONS];
 	int n_cpus;
 	GPtrArray *buffers; /* struct dat_buffer; the top buffer is first, even if empty */
+
+	/* What a rewrite needs. */
+	GArray *option_lists;	/* struct dat_extent, in the order in which they are read */
+	uint64_t options_start; /* version 6: where their tag belongs; 7: the pointer to them */
+	uint64_t header_end;	/* version 6: after the top buffer's table and clock */
 
 	uint64_t trace_id; /* 0: none */
 	char *uname, *recorder, *clock;

@@ -5,6 +5,14 @@
 #include "dat/cursor.h"
 #include "dat/file.h"
 
+#define NSEC_PER_USEC 1000
+
+#define TIME_SHIFT_INTERPOLATE 1
+#define SECTION_HEADER_SIZE 16
+#define TAG_SIZE 10
+#define TAG_OPTIONS "options  "
+#define TAG_FLYRECORD "flyrecord"
+
 /* Walks forward through a file without a system call for every small value. */
 struct window {
 	const struct dat_file *file;
@@ -29,6 +37,16 @@ int layout7_parse(struct dat_file *file, struct window *in, struct error *err);
 /* Takes in an option that both versions store alike. A malformed one is noted as damage. */
 void option_parse(struct dat_file *file, uint16_t id, struct cursor in);
 int time_shift_parse(struct cursor in, struct dat_time_shift *time_shift, struct error *err);
+
+/*
+ * An option that only makes up for a fault of trace-cmd's reader is marked where that reader does
+ * not look, and we skip it. A binary one cannot grow: `trace-cmd dump` ignores its size.
+ */
+#define STOCK_ONLY_TEXT "vmshark: for stock readers only" /* after a DATE or OFFSET's NUL */
+#define STOCK_ONLY_TIME_SHIFT_FLAG (UINT32_C(1) << 30)
+#define STOCK_ONLY_TSC_OFFSET 1
+
+bool option_is_stock_only(uint16_t id, struct cursor in);
 
 /* The name between the brackets of "local [global] counter", or NULL. */
 char *active_clock(const struct cursor *text);

@@ -5,7 +5,6 @@
 #include "base/array.h"
 #include "dat/layout.h"
 
-#define TAG_SIZE 10
 #define MAX_CLOCK_TEXT_SIZE 1024
 
 struct instance {
@@ -64,6 +63,7 @@ static bool take_tag(struct window *in, const char tag[TAG_SIZE])
 /* Returns whether there is a TRACECLOCK option, which announces a text after each CPU table. */
 static bool options_parse(struct dat_file *file, struct window *in, GArray *instances)
 {
+	struct dat_extent list = {.offset = in->offset};
 	bool has_clock = false;
 	uint16_t id;
 
@@ -82,6 +82,8 @@ static bool options_parse(struct dat_file *file, struct window *in, GArray *inst
 			option_parse(file, id, option);
 		}
 	}
+	list.size = in->offset - list.offset;
+	g_array_append_val(file->option_lists, list);
 	return has_clock;
 }
 
@@ -92,13 +94,14 @@ static int cpu_table_parse(struct dat_file *file, struct window *in, const char 
 
 	if (take_tag(in, "latency  "))
 		return error_set(err, -ENOTSUP, LATENCY_FORMAT_ERROR);
-	if (!take_tag(in, "flyrecord"))
+	if (!take_tag(in, TAG_FLYRECORD))
 		return error_set(err, -EBADMSG, "no table of CPUs at offset %" PRIu64, start);
 
 	struct dat_buffer *buffer = buffer_add(file, name, file->page_size, err);
 
 	if (!buffer)
 		return -EBADMSG;
+	buffer->cpu_table.offset = in->offset;
 	for (int cpu = 0; cpu < file->n_cpus; cpu++) {
 		struct dat_extent data = {.offset = window_uint(in, sizeof(uint64_t))};
 
@@ -110,11 +113,16 @@ static int cpu_table_parse(struct dat_file *file, struct window *in, const char 
 		if (buffer_add_cpu(buffer, cpu, data, err))
 			return -EBADMSG;
 	}
+	buffer->cpu_table.size = in->offset - buffer->cpu_table.offset;
 
 	const uint64_t length = has_clock ? window_uint(in, sizeof(uint64_t)) : 0;
 	const struct cursor text = window_take(in, MIN(length, MAX_CLOCK_TEXT_SIZE));
 
 	buffer->clock = active_clock(&text);
+	if (!*name)
+		file->header_end = in->overran || length > MAX_CLOCK_TEXT_SIZE
+					   ? buffer->cpu_table.offset + buffer->cpu_table.size
+					   : in->offset;
 	return 0;
 }
 
@@ -155,8 +163,9 @@ int layout6_parse(struct dat_file *file, struct window *in, struct error *err)
 		return error_set(err, -E2BIG, "%u CPUs are beyond the limit of %d", n_cpus,
 				 DAT_MAX_CPUS);
 	file->n_cpus = (int)n_cpus;
+	file->options_start = in->offset;
 
-	const bool has_clock = take_tag(in, "options  ") && options_parse(file, in, instances);
+	const bool has_clock = take_tag(in, TAG_OPTIONS) && options_parse(file, in, instances);
 
 	if (in->overran)
 		return error_set(err, -EBADMSG, "the options are cut short at offset %" PRIu64,

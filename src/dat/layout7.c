@@ -4,7 +4,6 @@
 
 #include "dat/layout.h"
 
-#define SECTION_HEADER_SIZE 16
 #define SECTION_COMPRESSED 1
 #define CPU_RECORD_SIZE 20
 #define MAX_OPTIONS_SECTIONS 4096
@@ -92,6 +91,7 @@ static int options_parse(struct dat_file *file, uint64_t *offset, struct error *
 
 	if (!content)
 		return -EBADMSG;
+	g_array_append_val(file->option_lists, body);
 
 	struct cursor in = cursor_over(g_bytes_get_data(content, NULL), g_bytes_get_size(content),
 				       file->big_endian);
@@ -129,6 +129,7 @@ int layout7_parse(struct dat_file *file, struct window *in, struct error *err)
 	int status = compression_parse(file, window_string(in), err);
 
 	window_string(in); /* the compressor's version */
+	file->options_start = in->offset;
 
 	uint64_t offset = window_uint(in, sizeof(uint64_t));
 

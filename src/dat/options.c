@@ -5,7 +5,6 @@
 #include "dat/layout.h"
 
 #define VCPU_RECORD_SIZE 8
-#define NSEC_PER_USEC 1000
 #define MAX_TSC_SHIFT 63
 #define MAX_GUESTS 32768
 
@@ -198,10 +197,28 @@ static int option_dispatch(struct dat_file *file, uint16_t id, struct cursor *in
 	}
 }
 
+bool option_is_stock_only(uint16_t id, struct cursor in)
+{
+	switch (id) {
+	case DAT_OPTION_DATE:
+	case DAT_OPTION_OFFSET:
+		cursor_string(&in);
+		return cursor_expect(&in, STOCK_ONLY_TEXT, sizeof(STOCK_ONLY_TEXT));
+	case DAT_OPTION_TIME_SHIFT:
+		cursor_u64(&in); /* the host */
+		return cursor_u32(&in) == (STOCK_ONLY_TIME_SHIFT_FLAG | TIME_SHIFT_INTERPOLATE);
+	case DAT_OPTION_TSC2NSEC:
+		cursor_u64(&in); /* the rate */
+		return cursor_u64(&in) == STOCK_ONLY_TSC_OFFSET;
+	default:
+		return false;
+	}
+}
+
 void option_parse(struct dat_file *file, uint16_t id, struct cursor in)
 {
 	struct error err;
 
-	if (option_dispatch(file, id, &in, &err))
+	if (!option_is_stock_only(id, in) && option_dispatch(file, id, &in, &err))
 		dat_file_damage(file, "%s", err.text);
 }

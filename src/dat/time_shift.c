@@ -9,7 +9,6 @@
 
 #include "dat/layout.h"
 
-#define FLAG_INTERPOLATE 1
 #define VALUE_SIZE sizeof(uint64_t)
 
 static const struct layout {
@@ -67,7 +66,7 @@ static void fractions_parse(struct cursor *in, size_t extra, struct clock_table 
 
 static bool layout_parse(struct cursor in, const struct layout *layout, struct clock_shift *shift)
 {
-	shift->interpolate = !layout->flags || (cursor_u32(&in) & FLAG_INTERPOLATE);
+	shift->interpolate = !layout->flags || (cursor_u32(&in) & TIME_SHIFT_INTERPOLATE);
 
 	const size_t n_tables = layout->per_cpu ? cursor_u32(&in) : 1;
 
