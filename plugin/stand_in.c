@@ -6,89 +6,49 @@
 
 #include "base/array.h"
 #include "base/files.h"
-
-/* A version 6 file, in the byte order of the one that it stands for. */
-struct writer {
-	GByteArray *bytes;
-	struct dat_file *file;
-};
-
-static void put(struct writer *out, const void *bytes, size_t size)
-{
-	g_byte_array_append(out->bytes, bytes, size);
-}
-
-static void put_uint(struct writer *out, uint64_t value, size_t size)
-{
-	uint8_t stored[sizeof(value)];
-
-	store_uint(stored, size, out->file->big_endian, value);
-	put(out, stored, size);
-}
-
-static void put_string(struct writer *out, const char *string)
-{
-	put(out, string, strlen(string) + 1);
-}
+#include "dat/writer.h"
 
 /* `empty_size` is that of the count or length which says that a missing section is empty. */
-static void put_section(struct writer *out, enum dat_section section, size_t empty_size)
+static void put_section(struct dat_writer *out, struct dat_file *file, enum dat_section section,
+			size_t empty_size)
 {
-	g_autoptr(GBytes) content = dat_file_section(out->file, section);
+	g_autoptr(GBytes) content = dat_file_section(file, section);
 
 	if (g_bytes_get_size(content))
-		put(out, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+		dat_put(out, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
 	else
-		put_uint(out, 0, empty_size);
-}
-
-static void put_option(struct writer *out, enum dat_option id, size_t size)
-{
-	put_uint(out, id, sizeof(uint16_t));
-	put_uint(out, size, sizeof(uint32_t));
+		dat_put_uint(out, 0, empty_size);
 }
 
 /* KVM Combo takes its map of vCPUs from these. */
-static void put_peer_options(struct writer *out)
+static void put_peer_options(struct dat_writer *out, const struct dat_file *file)
 {
-	put_option(out, DAT_OPTION_TRACEID, sizeof(uint64_t));
-	put_uint(out, out->file->trace_id, sizeof(uint64_t));
-	array_for_each(const struct dat_guest, guest, out->file->guests) {
-		put_option(out, DAT_OPTION_GUEST,
-			   strlen(guest->name) + 1 + sizeof(uint64_t) +
-				   (1 + 2 * (size_t)guest->n_vcpus) * sizeof(uint32_t));
-		put_string(out, guest->name);
-		put_uint(out, guest->trace_id, sizeof(uint64_t));
-		put_uint(out, guest->n_vcpus, sizeof(uint32_t));
-		for (uint32_t vcpu = 0; vcpu < guest->n_vcpus; vcpu++) {
-			put_uint(out, vcpu, sizeof(uint32_t));
-			put_uint(out, guest->host_tids[vcpu], sizeof(uint32_t));
-		}
-	}
+	dat_put_trace_id(out, file->trace_id);
+	array_for_each(const struct dat_guest, guest, file->guests)
+		dat_put_guest(out, guest);
 }
 
-static void put_header(struct writer *out, bool is_top)
+/* A version 6 file, in the byte order of the one that it stands for. */
+static void put_header(struct dat_writer *out, struct dat_file *file, bool is_top)
 {
-	const struct dat_file *file = out->file;
-
-	put_string(out, DAT_MAGIC "6");
-	put_uint(out, file->big_endian, 1);
-	put_uint(out, file->long_size, 1);
-	put_uint(out, file->page_size, sizeof(uint32_t));
-	put_section(out, DAT_SECTION_HEADERS, sizeof(uint64_t));
-	put_section(out, DAT_SECTION_FTRACE_FORMATS, sizeof(uint32_t));
-	put_section(out, DAT_SECTION_EVENT_FORMATS, sizeof(uint32_t));
-	put_uint(out, 0, sizeof(uint32_t)); /* symbols come from a resolver, when needed */
-	put_uint(out, 0, sizeof(uint32_t)); /* printk formats: we do the printing */
-	put_uint(out, 0, sizeof(uint64_t)); /* task names are registered after loading */
-	put_uint(out, file->n_cpus, sizeof(uint32_t));
-	put_string(out, "options  ");
+	dat_put_string(out, DAT_MAGIC "6");
+	dat_put_uint(out, file->big_endian, 1);
+	dat_put_uint(out, file->long_size, 1);
+	dat_put_uint(out, file->page_size, sizeof(uint32_t));
+	put_section(out, file, DAT_SECTION_HEADERS, sizeof(uint64_t));
+	put_section(out, file, DAT_SECTION_FTRACE_FORMATS, sizeof(uint32_t));
+	put_section(out, file, DAT_SECTION_EVENT_FORMATS, sizeof(uint32_t));
+	dat_put_uint(out, 0, sizeof(uint32_t)); /* symbols come from a resolver, when needed */
+	dat_put_uint(out, 0, sizeof(uint32_t)); /* printk formats: we do the printing */
+	dat_put_uint(out, 0, sizeof(uint64_t)); /* task names are registered after loading */
+	dat_put_uint(out, file->n_cpus, sizeof(uint32_t));
+	dat_put_string(out, "options  ");
 	if (is_top)
-		put_peer_options(out);
-	put_uint(out, DAT_OPTION_DONE, sizeof(uint16_t));
-	put_string(out, "flyrecord");
+		put_peer_options(out, file);
+	dat_put_uint(out, DAT_OPTION_DONE, sizeof(uint16_t));
+	dat_put_string(out, "flyrecord");
 	for (int i = 0; i < 2 * file->n_cpus; i++)
-		put_uint(out, 0, sizeof(uint64_t));
+		dat_put_uint(out, 0, sizeof(uint64_t));
 }
 
 static void replace(char **field, char *value)
@@ -101,9 +61,9 @@ int stand_in_open(struct kshark_data_stream *ks, struct machine *machine, guint 
 		  struct error *err)
 {
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
-	struct writer out = {bytes, machine->file};
+	struct dat_writer out = {.bytes = bytes, .big_endian = machine->file->big_endian};
 
-	put_header(&out, !buffer);
+	put_header(&out, machine->file, !buffer);
 
 	const int fd = memory_file_create(bytes->data, bytes->len, MFD_CLOEXEC, err);
 
