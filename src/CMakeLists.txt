@@ -1,4 +1,4 @@
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.c clock/*.c dat/*.c vm/*.c session/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c clock/*.c dat/*.c vm/*.c session/*.c out/*.c)
 add_library(vmshark-core STATIC ${core_sources})
 set_target_properties(vmshark-core PROPERTIES C_VISIBILITY_PRESET hidden)
 target_include_directories(vmshark-core PUBLIC .)

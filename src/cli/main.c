@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&info_command,	 &events_command, &vcpus_command,
-						 &exits_command, &stalls_command, &clock_command,
-						 &probe_command};
+static const struct command *const commands[] = {&info_command,	  &events_command, &vcpus_command,
+						 &exits_command,  &stalls_command, &clock_command,
+						 &attach_command, &probe_command};
 
 static char *command_list(void)
 {

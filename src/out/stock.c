@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "out/stock.h"
+
+#include "base/vector.h"
+
+static bool table_is_readable(const struct clock_table *table)
+{
+
+	for (size_t i = 0; i < table->n_samples; i++)
+		if (table->samples[i].ratio != 1 || table->samples[i].fraction_bits)
+			return false;
+	/* Its search compares times as unsigned. */
+	return table->n_samples <= 2 || table->samples[0].time >= 0;
+}
+
+/* The first and the last pair of samples also serve for all times beyond them. */
+static bool shift_apply(const struct clock_table *table, bool interpolate, int64_t *time)
+{
+	const struct clock_sample *samples = table->samples;
+	const size_t next = PARTITION_POINT(i, 1, table->n_samples - 1, samples[i].time <= *time);
+	const struct clock_sample *base = &samples[next - 1];
+	int64_t slide = 0;
+
+	if (interpolate && table->n_samples > 1) {
+		const int64_t distance = *time - base->time, run = base[1].time - base->time;
+		const int64_t rise = base[1].offset - base->offset;
+
+		if (!stock_can_interpolate(distance, rise))
+			return false;
+		slide = (distance * rise + run / 2) / run;
+	}
+	*time = clock_saturate((__int128)*time + base->offset + slide);
+	return true;
+}
+
+bool stock_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n)
+{
+	const struct clock_table *table = clock_shift_table(map->shifts[0], cpu);
+	const struct clock_map scale = {.scale = map->scale};
+
+	if (!table_is_readable(table))
+		return false;
+	for (size_t i = 0; i < n; i++)
+		if (!shift_apply(table, map->shifts[0]->interpolate, &times[i]) ||
+		    (times[i] < 0 && map->scale.mult != 1))
+			return false;
+	clock_map_apply_all(&scale, cpu, times, n, sizeof(*times));
+	return true;
+}
