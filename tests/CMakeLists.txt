@@ -23,7 +23,7 @@ add_library(vmshark-test-support STATIC support/ring.c)
 target_include_directories(vmshark-test-support PUBLIC .)
 target_link_libraries(vmshark-test-support PUBLIC vmshark-core PkgConfig::CMOCKA)
 
-set(areas cli clock dat session vm)
+set(areas cli clock dat out session vm)
 set(own_builds emulator estimators gen)
 if(VMSHARK_PLUGIN)
 	list(APPEND areas plugin)

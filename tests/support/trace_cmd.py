@@ -11,7 +11,7 @@ NO_GAP = "no gap"
 Record = namedtuple("Record", "buffer cpu ts pid task name info lost")
 
 _LINE = re.compile(r"^(?:(\w+): )?(?:"
-                   r" *(.*?)-(\d+) +\[(\d+)\] +([\d.]+): (\w+): *"
+                   r" *(.*?)-(\d+) +\[(\d+)\] *([\d.]+): (\w+): *"
                    r"| *CPU:(\d+) \[(\d+)? ?EVENTS DROPPED\])", re.M)
 
 
