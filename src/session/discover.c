@@ -241,7 +241,8 @@ static const char *refusal_text(const struct evidence *evidence, enum clock_alig
 		[CLOCK_ALIGN_TOO_FEW] = "there are too few events to align it by",
 		[CLOCK_ALIGN_NO_FIT] = "no clock fits its events: the two may not belong together, "
 				       "or hardly overlap",
-		[CLOCK_ALIGN_WEAK] = "too little in its events speaks for any one clock",
+		[CLOCK_ALIGN_WEAK] =
+			"too little in its events speaks for any one clock: the two may not belong together, or hardly overlap",
 		[CLOCK_ALIGN_GAVE_UP] = "its events are so regular that many clocks nearly fit",
 		[CLOCK_ALIGN_AMBIGUOUS] = "several clocks or vCPU threads fit its events",
 	};

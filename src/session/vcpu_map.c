@@ -134,6 +134,23 @@ static bool belongs_to_another(const struct machine *guest, int32_t tid)
 	return is_listed(guest->host->file, tid);
 }
 
+/* A thread in common shows that it is this guest's VM, whoever the host lists the others for. */
+static bool completes(const struct evidence *evidence, const int32_t *candidate,
+		      const int32_t *tids)
+{
+	bool shares_thread = false, is_listed_elsewhere = false;
+
+	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++) {
+		if (!candidate[vcpu])
+			continue;
+		if (tids[vcpu] && tids[vcpu] != candidate[vcpu])
+			return false;
+		shares_thread |= tids[vcpu] != 0;
+		is_listed_elsewhere |= belongs_to_another(evidence->guest, candidate[vcpu]);
+	}
+	return shares_thread || !is_listed_elsewhere;
+}
+
 void vcpu_map_by_group(const struct evidence *evidence, int32_t *tids)
 {
 	const int n = evidence->n_vcpus;
@@ -143,13 +160,8 @@ void vcpu_map_by_group(const struct evidence *evidence, int32_t *tids)
 	int n_fitting = 0;
 
 	ptr_array_for_each(const GPtrArray, group, groups) {
-		bool fits = group_as_map(evidence, group, candidate);
-
-		for (int vcpu = 0; fits && vcpu < n; vcpu++)
-			fits = !candidate[vcpu] ||
-			       (tids[vcpu] ? tids[vcpu] == candidate[vcpu]
-					   : !belongs_to_another(evidence->guest, candidate[vcpu]));
-		if (fits && !n_fitting++)
+		if (group_as_map(evidence, group, candidate) &&
+		    completes(evidence, candidate, tids) && !n_fitting++)
 			memcpy(chosen, candidate, n * sizeof(*chosen));
 	}
 	for (int vcpu = 0; n_fitting == 1 && vcpu < n; vcpu++)
