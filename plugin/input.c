@@ -135,7 +135,7 @@ PLUGIN_EXPORT int KSHARK_INPUT_INITIALIZER(struct kshark_data_stream *ks)
 		status = sessions_open(&request, &opened, &err);
 	if (!status)
 		status = session_choose(&opened, &request, &chosen, &err);
-	if (!status)
+	if (!status && chosen)
 		status = streams_open(ks, chosen, &err);
 	if (opened.warnings)
 		ptr_array_for_each(const char, warning, opened.warnings)

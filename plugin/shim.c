@@ -26,18 +26,19 @@ PLUGIN_EXPORT bool kshark_tep_check_data(const char *path)
 }
 
 /* A saved session asks for each instance by name. It was opened with its file already. */
-PLUGIN_EXPORT int kshark_tep_open_buffer(struct kshark_context *context, int sd, const char *name)
+PLUGIN_EXPORT int kshark_tep_open_buffer(struct kshark_context *kshark_ctx, int sd,
+					 const char *buffer_name)
 {
 	int (*stock)(struct kshark_context *, int, const char *) = dlsym(RTLD_NEXT, __func__);
-	const struct kshark_data_stream *top = kshark_get_data_stream(context, sd);
+	const struct kshark_data_stream *top = kshark_get_data_stream(kshark_ctx, sd);
 
-	for (int next = sd + 1; top && next <= context->stream_info.max_stream_id; next++) {
-		struct kshark_data_stream *ks = kshark_get_data_stream(context, next);
+	for (int next = sd + 1; top && next <= kshark_ctx->stream_info.max_stream_id; next++) {
+		struct kshark_data_stream *ks = kshark_get_data_stream(kshark_ctx, next);
 
-		if (ks && !strcmp(ks->file, top->file) && !strcmp(ks->name, name))
+		if (ks && !strcmp(ks->file, top->file) && !strcmp(ks->name, buffer_name))
 			return next;
 	}
-	return stock(context, sd, name);
+	return stock(kshark_ctx, sd, buffer_name);
 }
 
 #define MATCH_VISIBLE_CPU "_ZN7KsUtils15matchCPUVisibleEP14kshark_contextP12kshark_entryiPi"
@@ -47,24 +48,24 @@ PLUGIN_EXPORT int kshark_tep_open_buffer(struct kshark_context *context, int sd,
  * With no filter, that is always one range, from the CPU's first row to the end.
  */
 PLUGIN_EXPORT struct kshark_entry_collection *
-kshark_register_data_collection(struct kshark_context *context, struct kshark_entry **rows,
-				size_t n_rows, matching_condition_func matches, int sd, int *values,
-				size_t n_values, size_t margin)
+kshark_register_data_collection(struct kshark_context *kshark_ctx, struct kshark_entry **data,
+				size_t n_rows, matching_condition_func cond, int sd, int *values,
+				size_t n_val, size_t margin)
 {
-	struct kshark_data_stream *ks = kshark_get_data_stream(context, sd);
-	const bool is_simple = plugin_is_registered() && n_rows && !margin && ks &&
-			       kshark_is_tep(ks) &&
-			       (void *)matches == dlsym(RTLD_DEFAULT, MATCH_VISIBLE_CPU) &&
-			       !kshark_filter_is_set(context, sd) && !kshark_tep_filter_is_set(ks);
+	struct kshark_data_stream *ks = kshark_get_data_stream(kshark_ctx, sd);
+	const bool is_simple =
+		plugin_is_registered() && n_rows && !margin && ks && kshark_is_tep(ks) &&
+		(void *)cond == dlsym(RTLD_DEFAULT, MATCH_VISIBLE_CPU) &&
+		!kshark_filter_is_set(kshark_ctx, sd) && !kshark_tep_filter_is_set(ks);
 	size_t n_needed = is_simple ? 1 : n_rows;
 
 	if (is_simple && !kshark_hash_id_find(ks->idle_cpus, *values))
-		while (n_needed < n_rows && !matches(context, rows[n_needed - 1], sd, values))
+		while (n_needed < n_rows && !cond(kshark_ctx, data[n_needed - 1], sd, values))
 			n_needed++;
 
 	struct kshark_entry_collection *collection =
-		kshark_add_collection_to_list(context, &context->collections, rows, n_needed,
-					      matches, sd, values, n_values, margin);
+		kshark_add_collection_to_list(kshark_ctx, &kshark_ctx->collections, data, n_needed,
+					      cond, sd, values, n_val, margin);
 
 	if (is_simple && collection && collection->size)
 		collection->break_points[0] = n_rows - 1;
@@ -72,16 +73,16 @@ kshark_register_data_collection(struct kshark_context *context, struct kshark_en
 }
 
 /* Its only caller frees the row array of every stream but the first, at each load and reload. */
-PLUGIN_EXPORT struct kshark_entry **kshark_merge_data_entries(struct kshark_entry_data_set *sets,
-							      int n_sets)
+PLUGIN_EXPORT struct kshark_entry **kshark_merge_data_entries(struct kshark_entry_data_set *buffers,
+							      int n_buffers)
 {
 	struct kshark_entry **(*stock)(struct kshark_entry_data_set *, int) =
 		dlsym(RTLD_NEXT, __func__);
-	struct kshark_entry **merged = stock(sets, n_sets);
+	struct kshark_entry **merged = stock(buffers, n_buffers);
 
 	if (merged && plugin_is_registered()) {
-		free(sets[0].data);
-		sets[0].data = NULL;
+		free(buffers[0].data);
+		buffers[0].data = NULL;
 	}
 	return merged;
 }

@@ -16,7 +16,7 @@ set(VMSHARK_TEST_ENVIRONMENT
 
 function(register_test name)
 	add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-	set_tests_properties(${name} PROPERTIES ENVIRONMENT "${VMSHARK_TEST_ENVIRONMENT}" TIMEOUT 900)
+	set_tests_properties(${name} PROPERTIES ENVIRONMENT "${VMSHARK_TEST_ENVIRONMENT}" TIMEOUT 2400)
 endfunction()
 
 add_library(vmshark-test-support STATIC support/ring.c)

@@ -27,9 +27,11 @@
 
 #define vector_last(vector) (&(vector)->at[(vector)->n - 1])
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is being declared. */
 #define vector_for_each(item, vector)                                                              \
 	for (__typeof__((vector)->at) item = (vector)->at;                                         \
 	     (item) && (item) < (vector)->at + (vector)->n; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The first index in [low, high) for which `before`, an expression of `index`, is false. */
 #define PARTITION_POINT(index, low, high, before)                                                  \

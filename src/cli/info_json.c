@@ -17,7 +17,7 @@ static void put_vcpus(json_object *vcpus, const struct machine *guest)
 		const int32_t tid = machine_vcpu_thread(guest, vcpu);
 		json_object *cpus = json_put_array(put_vcpu(vcpus, vcpu, tid), "host_cpus");
 
-		for (int cpu = 0; tid && cpu < guest->host->file->n_cpus; cpu++)
+		for (int cpu = 0; tid && guest->host && cpu < guest->host->file->n_cpus; cpu++)
 			if (dat_tasks_ran_on(guest->host->tasks, tid, cpu))
 				json_object_array_add(cpus, json_object_new_int(cpu));
 	}

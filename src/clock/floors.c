@@ -52,7 +52,9 @@ void floors_keep_on_line(GArray *array, double slope)
 	const struct pair base = pairs[0];
 	const size_t n = array->len;
 	const double middle = height_rank(pairs, n, slope, n / 2);
-	const double span = 2 * slope * (double)(pairs[n - 1 - n / 4].guest - pairs[n / 4].guest);
+	const size_t quarter = n / 4;
+	const double span =
+		2 * slope * (double)(pairs[n - 1 - quarter].guest - pairs[quarter].guest);
 	guint n_kept = 0;
 
 	for (size_t i = 0; i < n; i++)

@@ -13,10 +13,10 @@ struct pair {
 };
 
 /* Host time for each unit of guest time: the median between pairs that are far apart. */
-double floors_slope(const GArray *pairs);
+double floors_slope(const GArray *array);
 
 /* Drops the pairs that lie far from the line of that slope through their middle. */
-void floors_keep_on_line(GArray *pairs, double slope);
+void floors_keep_on_line(GArray *array, double slope);
 
 /* A clock just above the pairs, whose two times must be in the same unit. */
-struct clock_table floors_clock(const GArray *pairs);
+struct clock_table floors_clock(const GArray *array);

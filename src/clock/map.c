@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "clock/map.h"
 
+#include <glib.h>
 #include <stdlib.h>
 
 #define MAX_FRACTION_BITS 63
@@ -82,6 +83,9 @@ void clock_shift_clear(struct clock_shift *shift)
 	*shift = (struct clock_shift){0};
 }
 
+/* Three days of nanoseconds: a double holds far more exactly. */
+#define GENTLE_SPAN (INT64_C(1) << 48)
+
 /* The guest times [from, until) that share a sample and a slope. */
 struct segment {
 	int64_t from, until;
@@ -141,19 +145,62 @@ static inline int64_t *time_at(int64_t *times, size_t index, size_t stride)
 	return (int64_t *)((char *)times + index * stride);
 }
 
+/* Whether segment_apply_gently() is exact from `time` until GENTLE_SPAN later. */
+static bool segment_is_gentle(const struct segment *segment, int64_t time)
+{
+	return segment->base.ratio == 1 && segment->run < GENTLE_SPAN &&
+	       (uint64_t)llabs(segment->rise) <= segment->run &&
+	       llabs(time - segment->base.time) < GENTLE_SPAN &&
+	       llabs(time + segment->base.offset) < CLOCK_TIME_LIMIT - 4 * GENTLE_SPAN;
+}
+
+/*
+ * As segment_apply(), for as many times as lie in [from, until), without dividing: a double gives
+ * the quotient to within one, and the remainder, in which the products may wrap, mends it.
+ */
+static size_t segment_apply_gently(const struct segment *segment, int64_t from, int64_t until,
+				   int64_t *times, size_t n, size_t stride)
+{
+	const int64_t origin = segment->base.time, offset = segment->base.offset;
+	const uint64_t run = MAX(segment->run, 1), rise = segment->rise;
+	const double slope = (double)segment->rise / (double)run;
+	size_t i = 0;
+
+	for (; i < n; i++) {
+		int64_t *slot = time_at(times, i, stride);
+
+		if (*slot < from || *slot >= until)
+			break;
+
+		const int64_t distance = *slot - origin,
+			      guess = (int64_t)((double)distance * slope);
+		const int64_t rest = (int64_t)(2 * (distance * rise - guess * run) + run);
+
+		*slot += offset + guess + (rest >= (int64_t)(2 * run)) - (rest < 0);
+	}
+	return i;
+}
+
 static void shift_apply_all(const struct clock_shift *shift, int cpu, int64_t *times, size_t n,
 			    size_t stride)
 {
 	const struct clock_table *table = clock_shift_table(shift, cpu);
 	struct segment segment = {0};
 
-	for (size_t i = 0; table && i < n; i++) {
+	for (size_t i = 0; table && i < n;) {
 		int64_t *slot = time_at(times, i, stride);
 		const int64_t time = clock_saturate(*slot);
 
 		if (time < segment.from || time >= segment.until)
 			segment = segment_at(table, shift->interpolate, time);
-		*slot = segment_apply(&segment, time);
+		if (time == *slot && segment_is_gentle(&segment, time)) {
+			i += segment_apply_gently(&segment, time,
+						  MIN(segment.until, time + GENTLE_SPAN), slot,
+						  n - i, stride);
+		} else {
+			*slot = segment_apply(&segment, time);
+			i++;
+		}
 	}
 }
 

@@ -186,13 +186,14 @@ static void try_slice(struct search *search, size_t first, size_t end, double fr
 	search->course.steps = 0;
 }
 
-static void try_ends(struct search *search, double length)
+static void try_ends(struct search *search, double longest)
 {
 	const struct course *course = &search->course;
 	const struct course_gap *gaps = course->ways[FORWARD].gaps;
 	const size_t n = course->n_gaps;
 
-	for (; length >= 1; length /= 2) {
+	for (int halvings = 0; halvings <= ilogb(longest); halvings++) {
+		const double length = ldexp(longest, -halvings);
 		const size_t head = course_seek(course, FORWARD, gaps[0].begin + length);
 		const size_t tail = course_seek(course, FORWARD, gaps[n - 1].begin - length);
 		const double reach = END_SLICE_REACH * length * search->most_rate;

@@ -44,7 +44,7 @@ struct dat_field dat_formats_field(struct dat_formats *formats, int id, const ch
 bool dat_formats_fits(struct dat_formats *formats, const struct dat_event *event);
 
 /* A tep_func_resolver_t for the file's kallsyms; `formats` is its private data. */
-char *dat_formats_resolve(void *formats, unsigned long long *address, char **module);
+char *dat_formats_resolve(void *data, unsigned long long *address, char **module);
 
 static inline bool dat_field_fits(struct dat_field field, const struct dat_event *event)
 {

@@ -201,9 +201,10 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 	int32_t logged[MET_SLOTS] = {0};
 	uint64_t named[MET_SLOTS] = {0};
 	const struct dat_event *event = run->events, *end = event + run->n_events;
+	const struct dat_event *naming[STRIDE] = {0};
 
 	while (event < end) {
-		const struct dat_event *naming[STRIDE], *stop = event + MIN(end - event, STRIDE);
+		const struct dat_event *stop = event + MIN(end - event, STRIDE);
 		size_t n_naming = 0;
 
 		for (; event < stop; event++) {
@@ -212,7 +213,7 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 			if (event->id != DAT_EVENT_LOST && meets_first(logged, event->pid))
 				note_cpu(tasks, event->pid, run->cpu);
 		}
-		for (size_t i = 0; i < n_naming; i++)
+		for (size_t i = 0; i < n_naming && naming[i]; i++)
 			learn_names(tasks, naming[i], named);
 	}
 }

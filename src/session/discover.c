@@ -10,6 +10,8 @@
 /* A clock that was found may leave one in this many of a vCPU's events outside, as at a step. */
 #define EVENTS_PER_OUTSIDER 100
 
+#define MAYBE_STRANGERS " (the two may not belong together, or hardly overlap)"
+
 struct search {
 	struct evidence *evidence;
 	struct clock_gaps *gaps; /* by candidate thread */
@@ -239,10 +241,8 @@ static const char *refusal_text(const struct evidence *evidence, enum clock_alig
 {
 	static const char *const texts[] = {
 		[CLOCK_ALIGN_TOO_FEW] = "there are too few events to align it by",
-		[CLOCK_ALIGN_NO_FIT] = "no clock fits its events: the two may not belong together, "
-				       "or hardly overlap",
-		[CLOCK_ALIGN_WEAK] =
-			"too little in its events speaks for any one clock: the two may not belong together, or hardly overlap",
+		[CLOCK_ALIGN_NO_FIT] = ("no clock fits its events" MAYBE_STRANGERS),
+		[CLOCK_ALIGN_WEAK] = ("too little speaks for any one clock" MAYBE_STRANGERS),
 		[CLOCK_ALIGN_GAVE_UP] = "its events are so regular that many clocks nearly fit",
 		[CLOCK_ALIGN_AMBIGUOUS] = "several clocks or vCPU threads fit its events",
 	};

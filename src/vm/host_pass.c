@@ -148,6 +148,8 @@ struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *forma
 	pass->in_ticks = in_ticks;
 	pass->wanted_kinds = depth == VM_GAPS ? EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT)
 					      : ~EVENT_BIT(EVENT_OTHER);
+	if (depth == VM_STATES)
+		pass->wanted_kinds &= ~kvm_mere_details();
 	for (int id = 0; id <= UINT16_MAX; id++)
 		pass->wanted[id] = pass->wanted_kinds & EVENT_BIT(host->events->kinds[id]);
 	pthread_mutex_init(&pass->lock, NULL);

@@ -297,6 +297,15 @@ void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *
 		site->halt |= rule->effect == ALWAYS_HALT || value == PPC_H_CEDE;
 }
 
+uint32_t kvm_mere_details(void)
+{
+	uint32_t kinds = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(detail_rules); i++)
+		kinds |= detail_rules[i].effect == KEEPS_HALT ? EVENT_BIT(EVENT_DETAIL + i) : 0;
+	return kinds;
+}
+
 char *kvm_reason_name(const struct kvm_events *events, const struct exit_site *site)
 {
 	if (site->rule >= events->n_exit_rules)

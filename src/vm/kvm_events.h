@@ -79,6 +79,9 @@ struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct d
 void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,
 		       struct exit_site *site);
 
+/* EVENT_BIT() of each kind of detail that has no bearing on the states. */
+uint32_t kvm_mere_details(void);
+
 /* The name in the file's print format, or else the number. */
 char *kvm_reason_name(const struct kvm_events *events, const struct exit_site *site);
 

@@ -71,43 +71,72 @@ static inline struct stall walk_to(struct walk *walk, size_t exit)
 	return stall;
 }
 
-static void charge_victim(const struct stall *stall, struct time_range range, struct ledger *ledger,
-			  int64_t position)
+/* What one task has lost in stalls that follow each other, and that is not yet in the ledger. */
+struct tab {
+	struct ledger *ledger;
+	int64_t position;
+	int32_t pid;
+	int64_t lost, stolen;
+};
+
+static void tab_settle(struct tab *tab)
+{
+	if (tab->lost)
+		ledger_add(tab->ledger, (struct key){{tab->pid, false}}, tab->position, tab->lost);
+	if (tab->stolen)
+		ledger_add(tab->ledger, (struct key){{tab->pid, true}}, tab->position, tab->stolen);
+	tab->lost = tab->stolen = 0;
+}
+
+static inline void charge_victim(const struct stall *stall, struct time_range range,
+				 struct tab *tab)
 {
 	const struct vm_thread *thread = stall->vcpu->thread;
-	int64_t lost = 0, stolen = 0;
 
 	if (!stall->guest_pid)
 		return;
+	if (stall->guest_pid != tab->pid)
+		tab_settle(tab);
+	tab->pid = stall->guest_pid;
 	for (const struct interval *interval =
 		     &thread->intervals.at[thread->exits.at[stall->exit].interval];
 	     interval->state > STATE_GUEST; interval++) {
 		const int64_t ns = range_overlap(range, interval->start, interval[1].start);
 
-		lost += state_in(interval->state, STATES_LOST) ? ns : 0;
-		stolen += state_in(interval->state, STATES_STOLEN) ? ns : 0;
+		tab->lost += state_in(interval->state, STATES_LOST) ? ns : 0;
+		tab->stolen += state_in(interval->state, STATES_STOLEN) ? ns : 0;
 	}
-	if (lost)
-		ledger_add(ledger, (struct key){{stall->guest_pid, false}}, position, lost);
-	if (stolen)
-		ledger_add(ledger, (struct key){{stall->guest_pid, true}}, position, stolen);
+}
+
+/* Returns the length of the longest of these stalls that had a victim. */
+static int64_t charge_victims(const struct vcpu *vcpu, size_t first, size_t end,
+			      struct time_range range, struct ledger *ledger, int64_t position)
+{
+	struct walk walk = walk_from(vcpu, first);
+	struct tab tab = {.ledger = ledger, .position = position};
+	int64_t longest = 0;
+
+	for (size_t exit = first; exit < end; exit++) {
+		const struct stall stall = walk_to(&walk, exit);
+
+		charge_victim(&stall, range, &tab);
+		longest = MAX(longest, stall.guest_pid ? stall.duration : 0);
+	}
+	tab_settle(&tab);
+	return longest;
 }
 
 void stalls_index(struct vcpu *vcpu)
 {
 	const size_t n_exits = vcpu->thread->exits.n;
-	struct walk walk = walk_from(vcpu, 0);
 
 	vcpu->victim_index = ledger_new();
 	vcpu->longest_stalls = g_new0(int64_t, n_exits / CHAPTER_EXITS + 1);
-	for (size_t exit = 0; exit < n_exits; exit++) {
-		const struct stall stall = walk_to(&walk, exit);
-		int64_t *longest = &vcpu->longest_stalls[exit / CHAPTER_EXITS];
-
-		charge_victim(&stall, (struct time_range){-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT},
-			      vcpu->victim_index, (int64_t)(exit / CHAPTER_EXITS));
-		*longest = MAX(*longest, stall.guest_pid ? stall.duration : 0);
-	}
+	for (size_t chapter = 0; chapter * CHAPTER_EXITS < n_exits; chapter++)
+		vcpu->longest_stalls[chapter] = charge_victims(
+			vcpu, chapter * CHAPTER_EXITS, MIN(n_exits, (chapter + 1) * CHAPTER_EXITS),
+			(struct time_range){-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT},
+			vcpu->victim_index, (int64_t)chapter);
 }
 
 /* The exits whose stretches can touch the range. */
@@ -210,18 +239,6 @@ char *stall_culprit_label(const struct stall *stall, const struct blame *blame)
 	return state_in(stall_cause(stall), STATES_STOLEN) ? blame_top_label(blame) : NULL;
 }
 
-static void charge_victims(const struct vcpu *vcpu, size_t first, size_t end,
-			   struct time_range range, struct ledger *totals)
-{
-	struct walk walk = walk_from(vcpu, first);
-
-	for (size_t exit = first; exit < end; exit++) {
-		const struct stall stall = walk_to(&walk, exit);
-
-		charge_victim(&stall, range, totals, 0);
-	}
-}
-
 static struct ledger *losses_between(const struct vcpu *vcpu, struct time_range range)
 {
 	struct ledger *totals = ledger_new();
@@ -233,12 +250,12 @@ static struct ledger *losses_between(const struct vcpu *vcpu, struct time_range 
 		     inner_end = (MAX(end, 1) - 1) / CHAPTER_EXITS;
 
 	if (!vcpu->victim_index || inner >= inner_end) {
-		charge_victims(vcpu, first, end, range, totals);
+		charge_victims(vcpu, first, end, range, totals, 0);
 		return totals;
 	}
-	charge_victims(vcpu, first, inner * CHAPTER_EXITS, range, totals);
+	charge_victims(vcpu, first, inner * CHAPTER_EXITS, range, totals, 0);
 	ledger_collect(vcpu->victim_index, (int64_t)inner, (int64_t)inner_end - 1, totals);
-	charge_victims(vcpu, inner_end * CHAPTER_EXITS, end, range, totals);
+	charge_victims(vcpu, inner_end * CHAPTER_EXITS, end, range, totals, 0);
 	return totals;
 }
 

@@ -98,7 +98,8 @@ TEST(halves_round_up)
 	struct clock_sample samples[] = {{0, 0, 1, 0}, {2, 1, 1, 0}, {4, 0, 1, 0}};
 	struct clock_table table = {samples, G_N_ELEMENTS(samples)};
 	const struct clock_shift shift = {true, &table, 1};
-	const struct clock_map map = {{&shift}, 1, clock_map_identity.scale};
+	const struct clock_map map = {
+		.shifts = {&shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
 
 	assert_int_equal(clock_map_apply(&map, 0, 1), 1 + 1);
 	assert_int_equal(clock_map_apply(&map, 0, 3), 3 + 1);
@@ -195,7 +196,8 @@ TEST(extremes_saturate)
 					 {1, CLOCK_TIME_LIMIT, 2, 63}};
 	struct clock_table table = {samples, G_N_ELEMENTS(samples)};
 	const struct clock_shift shift = {true, &table, 1};
-	const struct clock_map map = {{&shift}, 1, {UINT32_MAX, 0, 1, 0}};
+	const struct clock_map map = {
+		.shifts = {&shift}, .n_shifts = 1, .scale = {UINT32_MAX, 0, 1, 0}};
 
 	assert_int_equal(clock_map_apply(&map, 0, INT64_MAX), CLOCK_TIME_LIMIT);
 	assert_int_equal(clock_map_apply(&map, 0, INT64_MIN), -CLOCK_TIME_LIMIT);

@@ -215,7 +215,8 @@ void assert_rises(const struct clock_shift *shift)
 
 struct score score_shift(const struct simulation *simulation, const struct clock_shift *shift)
 {
-	const struct clock_map map = {{shift}, 1, clock_map_identity.scale};
+	const struct clock_map map = {
+		.shifts = {shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
 	struct score score = {0};
 
 	assert_rises(shift);

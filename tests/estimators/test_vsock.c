@@ -94,7 +94,8 @@ static double assert_estimates(struct ping_pong game, size_t host_missed, size_t
 	for (size_t i = 0; i < fit.n_windows; i++)
 		assert_estimate(&game.clock, &fit.windows[i], 2 * US);
 
-	const struct clock_map map = {{&fit.shift}, 1, clock_map_identity.scale};
+	const struct clock_map map = {
+		.shifts = {&fit.shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
 	const double drift_ppm = fit.drift_ppm;
 
 	assert_near(clock_map_apply(&map, 1, game.time - true_offset(&game.clock, 0, game.time)),
