@@ -137,7 +137,7 @@ bool tick()
 	lastTick = now;
 	lastCpu = cpu;
 	lastRows = rows;
-	if (now - lastBusy < QUIET_MS)
+	if (!up || now - lastBusy < QUIET_MS)
 		return false;
 
 	reportReady(window, lastBusy - processStartMs());

@@ -34,11 +34,11 @@ enum symbol {
 };
 
 struct exit_kind {
-	int weight;
 	struct exit_reason reason[N_ISAS];
+	int weight;
 	enum symbol symbol;
 	enum exit_detail detail;
-	uint64_t address; /* the MSR, port or guest physical address */
+	uint32_t address; /* the MSR, port or guest physical address */
 	bool write;
 	bool to_user_space;
 };

@@ -136,7 +136,7 @@ static struct event exit_event(const struct vcpu *vcpu)
 	uint64_t info1 = 0;
 
 	if (kind->detail == DETAIL_PORT)
-		info1 = kind->address << INFO1_PORT_SHIFT;
+		info1 = (uint64_t)kind->address << INFO1_PORT_SHIFT;
 	else if (kind->detail == DETAIL_MSR && config.isa == ISA_SVM)
 		info1 = kind->write;
 	/* clang-format off */
