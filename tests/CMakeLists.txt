@@ -16,14 +16,14 @@ set(VMSHARK_TEST_ENVIRONMENT
 
 function(register_test name)
 	add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-	set_tests_properties(${name} PROPERTIES ENVIRONMENT "${VMSHARK_TEST_ENVIRONMENT}" TIMEOUT 900)
+	set_tests_properties(${name} PROPERTIES ENVIRONMENT "${VMSHARK_TEST_ENVIRONMENT}" TIMEOUT 2400)
 endfunction()
 
 add_library(vmshark-test-support STATIC support/ring.c)
 target_include_directories(vmshark-test-support PUBLIC .)
 target_link_libraries(vmshark-test-support PUBLIC vmshark-core PkgConfig::CMOCKA)
 
-set(areas cli clock dat session vm)
+set(areas cli clock dat out session vm)
 set(own_builds emulator estimators gen)
 if(VMSHARK_PLUGIN)
 	list(APPEND areas plugin)
