@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/discover.h"
 
-#include "base/array.h"
 #include "base/parallel.h"
 #include "session/fit.h"
 #include "session/vcpu_map.h"
@@ -10,6 +9,8 @@
 /* A clock that was found may leave one in this many of a vCPU's events outside, as at a step. */
 #define EVENTS_PER_OUTSIDER 100
 
+/* A thread that is outside its guest for less than one part in this many may never halt. */
+#define BUSY_FACTOR 4
 #define MAYBE_STRANGERS " (the two may not belong together, or hardly overlap)"
 
 struct search {
@@ -195,14 +196,15 @@ static bool units_may_differ(const struct machine *guest)
 	       clock_counts_ticks(guest->host->file->clock);
 }
 
-static bool some_thread_never_halts(const struct evidence *evidence)
+static bool some_thread_hardly_halts(const struct search *search)
 {
-	ptr_array_for_each(const struct vm_thread, thread, evidence->threads) {
-		size_t i = 0;
+	for (size_t i = 0; i < search->sides.n_threads; i++) {
+		const struct clock_gaps gaps = search->gaps[i];
+		int64_t outside = 0;
 
-		while (i < thread->exits.n && !thread->exits.at[i].halt)
-			i++;
-		if (i == thread->exits.n)
+		for (size_t k = 0; k < gaps.n; k++)
+			outside += gaps.at[k].entry - gaps.at[k].exit;
+		if (gaps.n && outside < (gaps.at[gaps.n - 1].entry - gaps.at->exit) / BUSY_FACTOR)
 			return true;
 	}
 	return false;
@@ -211,17 +213,19 @@ static bool some_thread_never_halts(const struct evidence *evidence)
 /* Tries each method in turn. Returns the most telling of their reasons if all fail. */
 static enum clock_align_status find_clock(struct evidence *evidence)
 {
+	__attribute__((cleanup(search_clear))) struct search search;
+
+	search_init(&search, evidence);
+
 	/* Without halts, a search by them takes long to give up. */
-	const bool polls = some_thread_never_halts(evidence);
+	const bool polls = some_thread_hardly_halts(&search);
 	void (*const methods[])(struct search *) = {
 		search_near_vsock,
 		polls ? search_by_msr_writes : search_by_halts,
 		polls ? search_by_halts : search_by_msr_writes,
 	};
-	__attribute__((cleanup(search_clear))) struct search search;
 	enum clock_align_status refusal = CLOCK_ALIGN_TOO_FEW;
 
-	search_init(&search, evidence);
 	for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
 		search.sides.units_may_differ =
 			methods[i] != search_near_vsock && units_may_differ(evidence->guest);

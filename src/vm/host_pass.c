@@ -31,7 +31,7 @@ struct host_pass {
 	guint n_tids_added;
 	bool too_late;
 	bool wanted[UINT16_MAX + 1];
-	GPtrArray *picks; /* by slice: a GPtrArray of its wanted events */
+	GPtrArray *picks; /* by slice: a GArray of copies of its wanted events */
 };
 
 static void survey_add_tid(struct host_pass *pass, int32_t tid)
@@ -96,19 +96,19 @@ static void batch_begin(void *context, G_GNUC_UNUSED size_t n_events, size_t n_s
 
 	catch_up(pass, dat_merge_n_batches(pass->merge) > 1);
 	while (pass->picks->len < n_slices)
-		g_ptr_array_add(pass->picks, g_ptr_array_new());
+		g_ptr_array_add(pass->picks, g_array_new(FALSE, FALSE, sizeof(struct dat_event)));
 }
 
 static void slice_pick(void *context, size_t index, struct dat_batch slice,
 		       G_GNUC_UNUSED size_t position)
 {
 	const struct host_pass *pass = context;
-	GPtrArray *picks = pass->picks->pdata[index];
+	GArray *picks = g_array_set_size(pass->picks->pdata[index], slice.n_events);
+	struct dat_event *copies = (struct dat_event *)picks->data;
 	size_t n = 0;
 
-	g_ptr_array_set_size(picks, (int)slice.n_events);
 	for (size_t i = 0; i < slice.n_events; i++) {
-		picks->pdata[n] = (void *)slice.events[i];
+		copies[n] = *slice.events[i];
 		n += pass->wanted[(uint16_t)slice.events[i]->id];
 	}
 	picks->len = n;
@@ -118,10 +118,10 @@ static void slice_feed(void *context, size_t index, G_GNUC_UNUSED struct dat_bat
 		       G_GNUC_UNUSED size_t position)
 {
 	const struct host_pass *pass = context;
-	const GPtrArray *picks = pass->picks->pdata[index];
+	const GArray *picks = pass->picks->pdata[index];
 
 	if (!pass->too_late)
-		states_feed(pass->states, (const struct dat_event *const *)picks->pdata, picks->len,
+		states_feed(pass->states, (const struct dat_event *)picks->data, picks->len,
 			    dat_merge_losses(pass->merge));
 }
 
@@ -156,7 +156,7 @@ struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *forma
 	pass->tid_set = g_hash_table_new(NULL, NULL);
 	pass->tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
 	pass->coverage = coverage_new(file);
-	pass->picks = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	pass->picks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
 	array_for_each(const struct dat_guest, guest, file->guests)
 		for (uint32_t vcpu = 0; vcpu < guest->n_vcpus; vcpu++)
 			survey_add_tid(pass, guest->host_tids[vcpu]);

@@ -5,7 +5,9 @@
 #include "vm/track.h"
 
 #define FILTER_SIZE 8192
-#define PREFETCH_AHEAD 8
+#define PREFETCH_AHEAD 12
+/* About where a switch has its next_pid. */
+#define LAST_FIELD_OFFSET 56
 
 struct host_cpu {
 	struct track *vcpu; /* the last one seen here, to spare a look-up */
@@ -203,7 +205,8 @@ static void on_exit_event(struct states *states, struct track *track, const stru
 		distrust(states, track);
 	track->exit = thread->exits.n;
 	track->left_at = 0;
-	track->site = kvm_exit_decode(states->events, event);
+	if (states->host->depth != VM_GAPS)
+		track->site = kvm_exit_decode(states->events, event);
 	track->whole = true;
 	track->asleep = ASLEEP_NO;
 	thread->has_kvm_events = true;
@@ -448,20 +451,22 @@ static int64_t losses_take(struct states *states, const GArray *losses, int64_t 
 	return INT64_MAX;
 }
 
-void states_feed(struct states *states, const struct dat_event *const *events, size_t n,
+void states_feed(struct states *states, const struct dat_event *events, size_t n,
 		 const GArray *losses)
 {
+	const size_t n_prefetched = states->host->depth == VM_GAPS ? 0 : n;
 	int64_t next_loss = INT64_MIN;
 
 	for (size_t i = 0; i < n; i++) {
-		if (i + 2 * PREFETCH_AHEAD < n) {
-			__builtin_prefetch(events[i + 2 * PREFETCH_AHEAD]);
-			__builtin_prefetch(dat_event_data(events[i + PREFETCH_AHEAD]) +
-					   PREFETCH_AHEAD);
+		/* The record is in the cache of whichever core decoded it. */
+		if (i + PREFETCH_AHEAD < n_prefetched) {
+			__builtin_prefetch(dat_event_data(&events[i + PREFETCH_AHEAD]));
+			__builtin_prefetch(dat_event_data(&events[i + PREFETCH_AHEAD]) +
+					   LAST_FIELD_OFFSET);
 		}
-		if (G_UNLIKELY(events[i]->ts > next_loss))
-			next_loss = losses_take(states, losses, events[i]->ts);
-		on_event(states, events[i]);
+		if (G_UNLIKELY(events[i].ts > next_loss))
+			next_loss = losses_take(states, losses, events[i].ts);
+		on_event(states, &events[i]);
 	}
 }
 

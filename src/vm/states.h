@@ -12,7 +12,7 @@ struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks);
 void states_add_thread(struct states *states, int32_t tid);
 
 /* `losses` are the merge's, which must be known up to the last of the events. */
-void states_feed(struct states *states, const struct dat_event *const *events, size_t n,
+void states_feed(struct states *states, const struct dat_event *events, size_t n,
 		 const GArray *losses);
 
 /* Ends every thread's last interval at `end`, and frees the machine. */
