@@ -105,12 +105,14 @@ static void edit_offsets(const struct copy *copy, struct dat_edit *edit, struct 
 	/* A DATE fits only the clock that it was taken on. */
 	const int64_t date =
 		outermost->retiming.own.n_shifts ? 0 : outermost->machine->file->date_ns;
-	const int64_t stored = clock_saturate(date + copy->machine->file->offset_ns);
+	const int64_t stored = clock_saturate(date + copy->machine->offset);
 	const int64_t added = copy->host ? 0 : retiming->own.scale.offset - stored;
 	const int64_t missing = retiming->stock.scale.offset - added - stored;
 
 	if (retiming->own.n_shifts)
 		edit->dropped |= DAT_OPTION_BIT(DAT_OPTION_DATE);
+	if (copy->machine->offset != copy->machine->file->offset_ns)
+		edit->dropped |= DAT_OPTION_BIT(DAT_OPTION_OFFSET);
 	if (date && copy->host)
 		dat_put_date(stock_only, date);
 	if (added)

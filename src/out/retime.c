@@ -254,7 +254,7 @@ bool retiming_find(struct retiming *retiming, const struct session *session,
 {
 	*retiming = (struct retiming){0};
 	if (host)
-		scales_inherit(retiming, host, machine->file->offset_ns);
+		scales_inherit(retiming, host, machine->offset);
 	else
 		scales_find(retiming, machine);
 	if (!host && !machine->clock.n_shifts)

@@ -85,8 +85,11 @@ static void align_manually(struct evidence *evidence, int32_t *tids)
 	struct machine *guest = evidence->guest;
 
 	guest->alignment.source = SOURCE_MANUAL;
-	clock_shift_set_constant(&guest->alignment.correction,
-				 (struct clock_sample){0, guest->manual.offset, 1, 0});
+	clock_shift_set_constant(
+		&guest->alignment.correction,
+		(struct clock_sample){
+			0, clock_saturate((__int128)guest->manual.offset + guest->file->date_ns), 1,
+			0});
 	if (!guest->manual.tids && !map_is_whole(evidence, tids)) {
 		const struct clock_map clock =
 			machine_own_clock(evidence->session, guest, OWN_REFINED);

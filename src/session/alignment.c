@@ -30,6 +30,9 @@ bool manual_alignment_parse_map(struct manual_alignment *manual, const char *tex
 	for (char **word = words; *word; word++) {
 		if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, INT32_MAX, &tid, NULL))
 			return false;
+		for (guint i = 0; tid && manual->tids && i < manual->tids->len; i++)
+			if (g_array_index(manual->tids, int32_t, i) == (int32_t)tid)
+				return false;
 		manual_alignment_add_thread(manual, (int32_t)tid);
 	}
 	return manual->tids;

@@ -38,6 +38,16 @@ enum own_clock session_own_clock(const struct session *session)
 	return by_mode[session->options.clock];
 }
 
+/* With no sync data, an OFFSET is a guess at the clock, and gives way to one that is found. */
+static int64_t machine_offset(const struct session *session, const struct machine *machine)
+{
+	const bool is_replaced = session_own_clock(session) == OWN_REFINED &&
+				 machine->alignment.on_raw &&
+				 machine->alignment.correction.n_tables;
+
+	return is_replaced ? 0 : machine->file->offset_ns;
+}
+
 static void add_offset(struct clock_map *map, int64_t offset)
 {
 	int64_t *last = map->n_corrections ? &map->corrections[map->n_corrections - 1].offset
@@ -60,11 +70,11 @@ static void map_extend(const struct session *session, const struct machine *mach
 			anchored ? &alignment->anchor : machine_samples(machine);
 	if (sampled && machine->host) {
 		map_extend(session, machine->host, session_own_clock(session), false, map);
-		add_offset(map, machine->host->file->offset_ns);
+		add_offset(map, machine_offset(session, machine->host));
 	} else {
-		/* A DATE fits only the clock that it was taken on. */
+		/* A DATE fits only the clock that it was taken on, which a correction replaces. */
 		map->scale = rate_of(session, machine);
-		map->scale.offset = sampled ? 0 : machine->file->date_ns;
+		map->scale.offset = sampled || anchored ? 0 : machine->file->date_ns;
 	}
 	if (corrected)
 		map->corrections[map->n_corrections++] = (struct clock_correction){
@@ -108,10 +118,11 @@ void machine_set_clock(const struct session *session, struct machine *machine)
 	struct clock_map clock = machine_own_clock(session, machine, session_own_clock(session));
 	const bool follows_host = host && (clock.n_shifts || clock.n_corrections);
 
-	add_offset(&clock, machine->file->offset_ns);
+	add_offset(&clock, machine_offset(session, machine));
 	if (!clock_map_equal(&clock, &machine->clock))
 		machine_forget_times(machine);
 	machine->clock = clock;
+	machine->offset = machine_offset(session, machine);
 	machine->in_ticks =
 		follows_host ? host->in_ticks
 			     : clock_counts_ticks(machine->file->clock) && clock.scale.mult == 1;

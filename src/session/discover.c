@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "session/fit.h"
+#include "session/leap.h"
 #include "session/vcpu_map.h"
 #include "vm/msr_writes.h"
 
@@ -11,7 +12,8 @@
 
 /* A thread that is outside its guest for less than one part in this many may never halt. */
 #define BUSY_FACTOR 4
-#define MAYBE_STRANGERS " (the two may not belong together, or hardly overlap)"
+#define MAYBE_STRANGERS                                                                            \
+	" (the two may not belong together or hardly overlap, or the guest was paused)"
 
 struct search {
 	struct evidence *evidence;
@@ -109,30 +111,15 @@ static void search_by_msr_writes(struct search *search)
 	msr_writes_clear(&handled);
 }
 
-/* Gives the nominal clock the rate that was found, and moves the prior onto that clock. */
 static void adopt_rate(struct search *search)
 {
-	struct evidence *evidence = search->evidence;
-	struct machine *guest = evidence->guest;
 	const struct clock_rate rate = search->found.rate;
-	const struct clock_map before = machine_own_clock(evidence->session, guest, OWN_NOMINAL);
-	const int64_t date = clock_map_apply(&before, 0, 0);
-	int64_t scaled_date = date;
 
 	if (rate.ratio == 1)
 		return;
-	clock_shift_set_constant(&guest->alignment.anchor,
+	clock_shift_set_constant(&search->evidence->guest->alignment.anchor,
 				 (struct clock_sample){0, 0, rate.ratio, rate.fraction_bits});
-	evidence_forget_nominal(evidence);
-
-	/* The search scaled the file's DATE along with its times, and the anchor does not. */
-	clock_rate_apply(rate, &scaled_date, 1);
-	for (size_t i = 0; i < search->found.prior.n_samples; i++) {
-		struct clock_sample *sample = &search->found.prior.samples[i];
-
-		sample->time = clock_saturate((__int128)sample->time + date - scaled_date);
-		sample->offset = clock_saturate((__int128)sample->offset - date + scaled_date);
-	}
+	evidence_forget_nominal(search->evidence);
 }
 
 static void forget_clock(struct evidence *evidence)
@@ -164,8 +151,11 @@ static bool adopt_clock(struct search *search, const int32_t *tids, bool is_vouc
 	alignment_set_map(alignment, tids);
 	if (!fit_refine(evidence, &prior, SOURCE_EVENTS, UINT64_MAX) && is_vouched_for)
 		fit_adopt(evidence, &prior, SOURCE_EVENTS);
-	if (alignment->source == SOURCE_EVENTS && few_are_outside(alignment))
-		return true;
+	if (alignment->source == SOURCE_EVENTS && few_are_outside(alignment)) {
+		if (!leap_is_hidden(evidence, &search->sides))
+			return true;
+		alignment->refusal = "its clock jumps, so that its parts fit different offsets";
+	}
 	forget_clock(evidence);
 	return false;
 }
@@ -226,7 +216,7 @@ static enum clock_align_status find_clock(struct evidence *evidence)
 	};
 	enum clock_align_status refusal = CLOCK_ALIGN_TOO_FEW;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(methods); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(methods) && !evidence->guest->alignment.refusal; i++) {
 		search.sides.units_may_differ =
 			methods[i] != search_near_vsock && units_may_differ(evidence->guest);
 		methods[i](&search);
@@ -253,7 +243,7 @@ static const char *refusal_text(const struct evidence *evidence, enum clock_alig
 
 	if (!evidence->guest->host->kvm_buffer)
 		return "the host has no KVM events";
-	return evidence->threads->len ? texts[status] : "the host's vCPU threads ran other guests";
+	return evidence->threads->len ? texts[status] : "none of the threads given runs a vCPU";
 }
 
 /* What the user gave is kept, even where the events point elsewhere: the check then says so. */
@@ -282,8 +272,8 @@ void discover_clock(struct evidence *evidence, int32_t *tids)
 	if (!guest->manual.tids && (has_vsock || guest->listing))
 		vcpu_map_by_group(evidence, tids);
 	impose_map(evidence, tids);
-	if (status != CLOCK_ALIGN_OK && has_vsock)
+	if (status != CLOCK_ALIGN_OK && has_vsock && !alignment->refusal)
 		fit_adopt(evidence, &alignment->vsock.shift, SOURCE_VSOCK);
-	else if (status != CLOCK_ALIGN_OK)
+	else if (status != CLOCK_ALIGN_OK && !alignment->refusal)
 		alignment->refusal = refusal_text(evidence, status);
 }

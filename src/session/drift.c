@@ -1,18 +1,46 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/drift.h"
 
+#include <math.h>
+
 #include "base/array.h"
+#include "clock/rate.h"
 #include "session/clocks.h"
 
 /* More than a screen has columns. */
 #define CURVE_POINTS 4096
 #define SKEW_POINTS 256
+/* No clock drifts by this much. */
+#define MIN_SCALE_SLOPE 0.01
+#define SCALE_BITS 48
 
 struct clocks {
 	struct clock_map shown, measured, raw;
 	struct clock_rate rate;
 	int vcpu;
 };
+
+static double slope_between(const struct clock_sample *a, const struct clock_sample *b)
+{
+	return (double)(b->offset - a->offset) / (double)(b->time - a->time);
+}
+
+/* Samples can also hold a scale as their slope. Steps can be as steep, but not at both ends. */
+static struct clock_rate rate_in_slope(const struct clock_table *table)
+{
+	if (!table || table->n_samples < 2)
+		return (struct clock_rate){.ratio = 1};
+
+	const struct clock_sample *first = table->samples, *last = first + table->n_samples - 1;
+	const double slope = slope_between(first, last);
+
+	if (fabs(slope) < MIN_SCALE_SLOPE || 1 + slope < 1 / MAX_UNIT_RATIO ||
+	    1 + slope > MAX_UNIT_RATIO ||
+	    fabs(slope_between(first, first + 1) - slope) > MIN_SCALE_SLOPE ||
+	    fabs(slope_between(last - 1, last) - slope) > MIN_SCALE_SLOPE)
+		return (struct clock_rate){.ratio = 1};
+	return (struct clock_rate){(uint64_t)ldexp(1 / (1 + slope), SCALE_BITS), SCALE_BITS};
+}
 
 struct clock_rate drift_rate(const struct machine *guest)
 {
@@ -22,7 +50,9 @@ struct clock_rate drift_rate(const struct machine *guest)
 
 	if (!table || (guest->alignment.source == SOURCE_MANUAL && !anchor->n_tables))
 		return (struct clock_rate){.ratio = 1};
-	return (struct clock_rate){table->samples->ratio, table->samples->fraction_bits};
+	if (table->samples->ratio != 1)
+		return (struct clock_rate){table->samples->ratio, table->samples->fraction_bits};
+	return rate_in_slope(clock_shift_table(machine_samples(guest), 0));
 }
 
 static struct clocks clocks_of(const struct session *session, const struct machine *guest,

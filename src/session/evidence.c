@@ -29,20 +29,6 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static bool is_taken(const struct session *session, const struct machine *guest, int32_t tid)
-{
-	ptr_array_for_each(const struct machine, other, session->machines)
-		for (int vcpu = 0;
-		     other != guest && other->host == guest->host && vcpu < machine_n_vcpus(other);
-		     vcpu++)
-			if (other->alignment.vcpus && machine_vcpu_thread(other, vcpu) == tid &&
-			    other->alignment.vcpus[vcpu].applied.checked &&
-			    !other->alignment.vcpus[vcpu].applied.outside &&
-			    other->file->trace_id != guest->file->trace_id)
-				return true;
-	return false;
-}
-
 void evidence_gather(struct evidence *evidence, const struct session *session,
 		     struct machine *guest)
 {
@@ -57,7 +43,7 @@ void evidence_gather(struct evidence *evidence, const struct session *session,
 			      sizeof(int64_t), compare_times);
 
 	ptr_array_for_each(struct vm_thread, thread, guest->host->vms->threads)
-		if (thread->has_kvm_events && !is_taken(session, guest, thread->tid))
+		if (thread->has_kvm_events)
 			g_ptr_array_add(evidence->threads, thread);
 	evidence->verdicts = g_new0(struct verdicts, guest->host->vms->threads->len);
 }

@@ -14,7 +14,7 @@ struct evidence {
 	} * stored;		      /* by vCPU, as in the file */
 	struct clock_events *nominal; /* by vCPU; NULL until evidence_nominal() */
 
-	/* The host's vCPU threads that no other guest has. */
+	/* The host's vCPU threads, by rising tid. Another guest file may have run on them too. */
 	GPtrArray *threads;
 	struct verdicts *verdicts; /* by thread; made at first use */
 };

@@ -46,6 +46,7 @@ struct machine {
 	struct machine *host;
 	const struct dat_guest *listing; /* the host's GUEST option for this machine */
 	struct clock_map clock;
+	int64_t offset; /* what `clock` holds of its own OFFSET option */
 	bool in_ticks;
 	struct dat_source *sources; /* one for each buffer */
 

@@ -238,7 +238,7 @@ static int request_apply(const struct request *request, struct session *session,
 	if (request_options(request, session->reference->in_ticks, &session->options, err) ||
 	    apply_by_hand(session, request->offsets, "--offset", "NS",
 			  manual_alignment_parse_offset, err) ||
-	    apply_by_hand(session, request->maps, "--map", "TID,TID,...",
+	    apply_by_hand(session, request->maps, "--map", "TID,TID,... with no thread twice",
 			  manual_alignment_parse_map, err))
 		return -EINVAL;
 	session_link(session);
@@ -288,12 +288,18 @@ void opened_clear(struct opened *opened)
 int opened_ambiguous(const struct opened *opened, struct error *err)
 {
 	g_autoptr(GString) hosts = g_string_new(NULL);
+	bool any_host = false;
 
 	ptr_array_for_each(const struct session, session, opened->sessions)
-		g_string_append_printf(hosts, "%s%s", hosts->len ? ", " : "",
-				       session->reference->file->path);
-	return error_set(err, -EINVAL, "these are %u different recordings; name one of: %s",
-			 opened->sessions->len, hosts->str);
+		any_host |= session->reference->role == MACHINE_HOST;
+	ptr_array_for_each(const struct session, session, opened->sessions)
+		if (!any_host || session->reference->role != MACHINE_ALONE)
+			g_string_append_printf(hosts, "%s%s", hosts->len ? ", " : "",
+					       session->reference->file->path);
+	return error_set(err, -EINVAL,
+			 "these are different recordings; with any guests that were recorded apart "
+			 "from it, name one of: %s",
+			 hosts->str);
 }
 
 int session_requested_guest(const struct session *session, const struct request *request,

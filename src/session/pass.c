@@ -96,7 +96,7 @@ static void pass_finish(struct pass *pass, bool whole)
 	if (pass->census)
 		census_end(pass->census, whole);
 	if (pass->timelines && whole) {
-		timelines_finish(pass->timelines);
+		timelines_finish(pass->timelines, pass->machine->offset);
 		pass->machine->timelines = g_steal_pointer(&pass->timelines);
 	}
 	timelines_free(pass->timelines);

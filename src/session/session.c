@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "session/clocks.h"
 
 struct session *session_new(const struct session_options *options)
 {
@@ -109,6 +110,32 @@ char *session_sync_problem(const struct session *session, const struct machine *
 	return NULL;
 }
 
+static void warn_of_manual_alignment(const struct machine *guest, GPtrArray *warnings)
+{
+	const struct machine *host = guest->host;
+	const bool own_ticks =
+		clock_counts_ticks(guest->file->clock) && guest->clock.scale.mult == 1;
+
+	if (guest->manual.has_offset && guest->clock.n_corrections && own_ticks != host->in_ticks)
+		g_ptr_array_add(
+			warnings,
+			g_strdup_printf("%s: an offset cannot align ticks with nanoseconds; "
+					"give the counter's rate with --tsc-khz",
+					guest->file->path));
+	if (!guest->manual.tids || !host->vms || !host->kvm_buffer)
+		return;
+	array_for_each(const int32_t, tid, guest->manual.tids) {
+		const struct vm_thread *thread = vm_host_thread(host->vms, *tid);
+
+		if (*tid && !(thread && thread->has_kvm_events))
+			g_ptr_array_add(
+				warnings,
+				g_strdup_printf(
+					"%s: thread %d, given for a vCPU, never entered a guest",
+					guest->file->path, *tid));
+	}
+}
+
 void session_add_warnings(const struct session *session, GPtrArray *warnings)
 {
 	ptr_array_for_each(const struct machine, machine, session->machines) {
@@ -117,6 +144,8 @@ void session_add_warnings(const struct session *session, GPtrArray *warnings)
 
 		if (problem)
 			g_ptr_array_add(warnings, problem);
+		if (machine->host)
+			warn_of_manual_alignment(machine, warnings);
 		for (guint i = 0; i < file->buffers->len; i++)
 			if (machine->sources[i].clock != &machine->clock)
 				g_ptr_array_add(

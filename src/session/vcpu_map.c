@@ -126,8 +126,25 @@ static bool group_as_map(const struct evidence *evidence, const GPtrArray *group
 	return true;
 }
 
-static bool belongs_to_another(const struct machine *guest, int32_t tid)
+static bool is_taken(const struct session *session, const struct machine *guest, int32_t tid)
 {
+	ptr_array_for_each(const struct machine, other, session->machines)
+		for (int vcpu = 0;
+		     other != guest && other->host == guest->host && vcpu < machine_n_vcpus(other);
+		     vcpu++)
+			if (other->alignment.vcpus && machine_vcpu_thread(other, vcpu) == tid &&
+			    other->alignment.vcpus[vcpu].applied.checked &&
+			    !other->alignment.vcpus[vcpu].applied.outside &&
+			    other->file->trace_id != guest->file->trace_id)
+				return true;
+	return false;
+}
+
+static bool belongs_to_another(const struct session *session, const struct machine *guest,
+			       int32_t tid)
+{
+	if (is_taken(session, guest, tid))
+		return true;
 	for (int vcpu = 0; vcpu < machine_n_vcpus(guest); vcpu++)
 		if (machine_listed_thread(guest, vcpu) == tid)
 			return false;
@@ -146,7 +163,8 @@ static bool completes(const struct evidence *evidence, const int32_t *candidate,
 		if (tids[vcpu] && tids[vcpu] != candidate[vcpu])
 			return false;
 		shares_thread |= tids[vcpu] != 0;
-		is_listed_elsewhere |= belongs_to_another(evidence->guest, candidate[vcpu]);
+		is_listed_elsewhere |=
+			belongs_to_another(evidence->session, evidence->guest, candidate[vcpu]);
 	}
 	return shares_thread || !is_listed_elsewhere;
 }

@@ -26,6 +26,46 @@ static struct vcpu *vcpu_add(GPtrArray *vcpus, struct machine *host, const char 
 	return vcpu;
 }
 
+static bool shares_thread(const struct machine *guest, const struct machine *other)
+{
+	for (int i = 0; other != guest && other->host == guest->host && i < machine_n_vcpus(guest);
+	     i++)
+		for (int k = 0; k < machine_n_vcpus(other); k++)
+			if (machine_vcpu_thread(guest, i) &&
+			    machine_vcpu_thread(guest, i) == machine_vcpu_thread(other, k))
+				return true;
+	return false;
+}
+
+static int n_mapped(const struct machine *guest)
+{
+	int n = 0;
+
+	for (int vcpu = 0; vcpu < machine_n_vcpus(guest); vcpu++)
+		n += machine_vcpu_thread(guest, vcpu) != 0;
+	return n;
+}
+
+static bool has_better_claim(const struct machine *one, const struct machine *other)
+{
+	const struct check own = alignment_check(&one->alignment, false);
+	const struct check rival = alignment_check(&other->alignment, false);
+
+	if (n_mapped(one) != n_mapped(other))
+		return n_mapped(one) > n_mapped(other);
+	return own.checked - own.outside > rival.checked - rival.outside;
+}
+
+/* A nested guest runs on its parent's threads, and so does another recording of the same VM. */
+static const struct machine *owner_of_threads(const struct session *session,
+					      const struct machine *guest)
+{
+	ptr_array_for_each(const struct machine, other, session->machines)
+		if (shares_thread(guest, other) && has_better_claim(other, guest))
+			return other;
+	return guest;
+}
+
 static void add_traced(const struct session *session, GPtrArray *vcpus, struct machine *guest)
 {
 	const bool on_timeline =
@@ -121,7 +161,7 @@ GPtrArray *session_vcpus(struct session *session, unsigned depth, const struct p
 	GPtrArray *vcpus = g_ptr_array_new_with_free_func((GDestroyNotify)vcpu_free);
 
 	ptr_array_for_each(struct machine, guest, session->machines)
-		if (guest->host)
+		if (guest->host && owner_of_threads(session, guest) == guest)
 			add_traced(session, vcpus, guest);
 	ptr_array_for_each(struct machine, host, session->machines) {
 		array_for_each(const struct dat_guest, listing, host->file->guests)
@@ -151,7 +191,15 @@ void session_add_advice(const struct session *session, GPtrArray *advice)
 	ptr_array_for_each(const struct machine, machine, session->machines) {
 		const bool is_host = machine == session->reference || machine->vms->threads->len;
 		g_autofree char *lack = is_host ? vm_host_advice(machine->vms) : NULL;
+		const struct machine *owner = owner_of_threads(session, machine);
 
+		if (owner != machine)
+			g_ptr_array_add(
+				advice,
+				g_strdup_printf(
+					"%s: it ran on the vCPU threads of %s, whose "
+					"tasks are shown; to see its own, leave that file out",
+					machine->file->path, owner->name));
 		if (lack && (machine->role != MACHINE_GUEST || machine->vms->threads->len))
 			g_ptr_array_add(advice,
 					g_strdup_printf("%s: %s", machine->file->path, lack));

@@ -134,7 +134,13 @@ void timelines_attach(struct timelines *timelines, struct dat_merge *merge)
 			       &(struct dat_observer){.context = timelines, .follow = follow});
 }
 
-void timelines_finish(struct timelines *timelines)
+static void runs_move_back(struct task_run *runs, size_t first, size_t end, int64_t offset)
+{
+	for (size_t i = first; offset && i < end; i++)
+		runs[i].start = clock_saturate((__int128)runs[i].start - offset);
+}
+
+void timelines_finish(struct timelines *timelines, int64_t offset)
 {
 	struct buffer_lines *best = NULL;
 	int64_t end = INT64_MIN;
@@ -158,6 +164,8 @@ void timelines_finish(struct timelines *timelines)
 		if (line->runs.n > 1)
 			start_run(line, best->n_switches ? end : line->last_event, TASK_UNKNOWN);
 		vector_shrink(&line->runs);
+		runs_move_back(line->runs.at, 1, line->runs.n, offset);
+		runs_move_back(line->wakeups.at, 0, line->wakeups.n, offset);
 	}
 }
 

@@ -27,9 +27,11 @@ struct timelines;
 struct timelines *timelines_new(const struct dat_file *file, struct dat_formats *formats);
 void timelines_free(struct timelines *timelines);
 
-/* Hooks them into a merge of all of the guest's events; finish them once that has ended. */
+/* Hooks them into a merge of all of the guest's events. */
 void timelines_attach(struct timelines *timelines, struct dat_merge *merge);
-void timelines_finish(struct timelines *timelines);
+/* The guest's events are shown `offset` later than they happened, which must not shift any blame.
+ */
+void timelines_finish(struct timelines *timelines, int64_t offset);
 
 /* NULL for a CPU that the file does not have. */
 const struct timeline *timelines_cpu(const struct timelines *timelines, int cpu);

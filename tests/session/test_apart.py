@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support import corpus
 from support.about import RECORDINGS
 from support.analysis import pick, report, rows, vcpu_map
-from support.harness import (DONE, FLAWED, VMSHARK, TestCase, events, grouped, machines,
+from support.harness import (DONE, FLAWED, USAGE, VMSHARK, TestCase, events, grouped, machines,
                              replace_bytes, run, vmshark)
 from support.truth import true_times
 
@@ -79,6 +79,18 @@ class Generated(TestCase):
         session = self.generate("--no-sync", "--seconds=0.5", "--guests=3")
         for paths in ([session.folder], session.paths[::-1]):
             self.assertEqual(vcpu_map(rows("vcpus", *paths)), vcpu_map(session.truth["vcpus"]))
+
+    def test_a_nested_guest_does_not_take_its_parents_thread(self):
+        session = self.generate("--no-sync", "--nested", "--seconds=0.5")
+        self.assertEqual(vcpu_map(rows("vcpus", session.folder)), vcpu_map(session.truth["vcpus"]))
+        self.assertIn("trace-inner.dat: it ran on the vCPU threads of vm0",
+                      vmshark("vcpus", session.folder).stderr)
+
+    def test_a_map_by_hand_that_cannot_be_right(self):
+        session = self.generate("--no-sync", "--seconds=0.3", "--guests=1")
+        tid = session.machines["vm0"]["host_tids"][0]
+        vmshark("clock", session.folder, f"--map=vm0={tid},{tid}", status=USAGE)
+        self.assertIn("thread 7, given for a vCPU", vmshark("clock", session.folder, f"--map=vm0={tid},7").stderr)
 
     def test_a_scaled_counter_is_no_drift(self):
         verdict = rows("clock", self.generate("--no-sync", "--seconds=0.5", "--scale=1.7").folder)[0]

@@ -5,7 +5,7 @@ import random
 from support import kernel_formats as kernel
 from support.analysis import VCPU, pick, rows
 from support.clock_cases import GUEST_ID, OFFSET, Sample
-from support.harness import TestCase, events
+from support.harness import DONE, FLAWED, TestCase, events, vmshark
 from support.trace_builder import Trace
 
 US, MS = 10**3, 10**6
@@ -113,6 +113,31 @@ class OddClocks(TestCase):
 
     def test_a_guests_own_offset_is_added_to_a_refined_clock(self):
         self.assert_refined(*self.check_own_offset(20 * US))
+
+    def load_apart(self, status=DONE):
+        self.session = self.folder()
+        for name, trace in self.machines.items():
+            trace.write(self.session / f"trace-{name}.dat")
+        return rows("clock", self.session, status=status)[-1]
+
+    def test_a_clock_that_is_found_replaces_the_guests_own_offset(self):
+        self.simulate(runs(self.rng))
+        self.guest.options.append((OFFSET, 5 * MS))
+        self.assertEqual(self.load_apart()["source"], "events")
+        self.assertLess(max(map(abs, self.errors().values())), 200)
+        copies = self.folder()
+        vmshark("attach", self.session, "-o", copies)
+        self.session = copies
+        self.assertLess(max(map(abs, self.errors().values())), 200)
+
+    def test_a_leap_beyond_the_hosts_trace_is_never_taken_for_a_partial_overlap(self):
+        for share in (0.1, 0.3, 0.7, 0.9):
+            with self.subTest(share):
+                self.setUp()
+                self.simulate(runs(self.rng),
+                              lambda time: TRUE_OFFSET - 2000 * MS * (time > START + share * (END - START)))
+                if self.load_apart(status=(DONE, FLAWED))["source"] != "none":
+                    self.assertLess(sum(abs(error) > US for error in self.errors().values()), 100)
 
     def test_both_clocks_of_a_nested_guest_are_refined(self):
         inner = self.machines["inner"] = Trace(n_cpus=1, trace_id=GUEST_ID + 1)

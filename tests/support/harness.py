@@ -39,7 +39,7 @@ def run(*command, statuses=(DONE,), env=None, **options):
 
 
 def vmshark(*args, status=DONE, **options):
-    return run(VMSHARK, *args, statuses=(status,), **options)
+    return run(VMSHARK, *args, statuses=status if isinstance(status, tuple) else (status,), **options)
 
 
 def json_lines(text):
