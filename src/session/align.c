@@ -77,7 +77,17 @@ static void align_recorded(struct evidence *evidence, const int32_t *listed)
 	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
 		tids[vcpu] = listed[vcpu] ? listed[vcpu] : tids[vcpu];
 	vcpu_map_drop_repeats(tids, evidence->n_vcpus);
-	try_map(evidence, tids);
+	if (try_map(evidence, tids) && guest->alignment.source == SOURCE_RECORDED)
+		return;
+
+	const struct check left =
+		alignment_check(&guest->alignment, guest->alignment.source == SOURCE_RECORDED);
+
+	if (left.outside * MENDING_FACTOR < left.checked || !guest->host->kvm_buffer)
+		return;
+	fit_undo(&guest->alignment);
+	if (!discover_despite_samples(evidence))
+		try_map(evidence, tids);
 }
 
 static void align_manually(struct evidence *evidence, int32_t *tids)

@@ -173,17 +173,20 @@ static bool adopt(struct search *search, bool is_vouched_for)
 	if (adopt_clock(search, filled, is_vouched_for) ||
 	    (memcmp(filled, proven, map_size) != 0 && adopt_clock(search, proven, is_vouched_for)))
 		return true;
+	if (search->found.rate.ratio == 1)
+		return false;
 	clock_shift_clear(&evidence->guest->alignment.anchor);
 	evidence_forget_nominal(evidence);
 	search->sides.cpus = evidence_nominal(evidence);
 	return false;
 }
 
-/* A counter may tick at any rate, if only because the hypervisor scales it. */
+/* A counter may tick at any rate, if only because the hypervisor scales it. Samples give that rate.
+ */
 static bool units_may_differ(const struct machine *guest)
 {
-	return clock_counts_ticks(guest->file->clock) ||
-	       clock_counts_ticks(guest->host->file->clock);
+	return guest->alignment.on_raw && (clock_counts_ticks(guest->file->clock) ||
+					   clock_counts_ticks(guest->host->file->clock));
 }
 
 static bool some_thread_hardly_halts(const struct search *search)
@@ -231,6 +234,18 @@ static enum clock_align_status find_clock(struct evidence *evidence)
 	return refusal;
 }
 
+bool discover_despite_samples(struct evidence *evidence)
+{
+	struct alignment *alignment = &evidence->guest->alignment;
+	const bool found = find_clock(evidence) == CLOCK_ALIGN_OK;
+
+	alignment->refusal = NULL;
+	alignment->source = found ? SOURCE_REFINED : SOURCE_RECORDED;
+	if (found)
+		evidence_check(evidence, OWN_RECORDED, false);
+	return found;
+}
+
 static const char *refusal_text(const struct evidence *evidence, enum clock_align_status status)
 {
 	static const char *const texts[] = {
@@ -240,7 +255,12 @@ static const char *refusal_text(const struct evidence *evidence, enum clock_alig
 		[CLOCK_ALIGN_GAVE_UP] = "its events are so regular that many clocks nearly fit",
 		[CLOCK_ALIGN_AMBIGUOUS] = "several clocks or vCPU threads fit its events",
 	};
+	const enum clock_vsock_status vsock = evidence->guest->alignment.vsock.status;
 
+	if (vsock == CLOCK_VSOCK_INCONSISTENT && !evidence->guest->host->kvm_buffer)
+		return "no steady clock fits its vsock probes (if only one side counts ticks, give --tsc-khz)";
+	if (vsock == CLOCK_VSOCK_UNPAIRED && !evidence->guest->host->kvm_buffer)
+		return "its vsock packets cannot be paired (start both recordings before the connection)";
 	if (!evidence->guest->host->kvm_buffer)
 		return "the host has no KVM events";
 	return evidence->threads->len ? texts[status] : "none of the threads given runs a vCPU";

@@ -9,3 +9,6 @@ bool discover_map(struct evidence *evidence, int32_t *tids);
 
 /* The clock of a guest that has no samples, and the rest of its map; or why there is none. */
 void discover_clock(struct evidence *evidence, int32_t *tids);
+
+/* The clock and the map, where the samples are too far off to refine. */
+bool discover_despite_samples(struct evidence *evidence);

@@ -25,7 +25,7 @@ static double slope_between(const struct clock_sample *a, const struct clock_sam
 	return (double)(b->offset - a->offset) / (double)(b->time - a->time);
 }
 
-/* Samples can also hold a scale as their slope. Steps can be as steep, but not at both ends. */
+/* Samples can also hold a scale as their slope. A step can be as steep, but not throughout. */
 static struct clock_rate rate_in_slope(const struct clock_table *table)
 {
 	if (!table || table->n_samples < 2)
@@ -36,8 +36,7 @@ static struct clock_rate rate_in_slope(const struct clock_table *table)
 
 	if (fabs(slope) < MIN_SCALE_SLOPE || 1 + slope < 1 / MAX_UNIT_RATIO ||
 	    1 + slope > MAX_UNIT_RATIO ||
-	    fabs(slope_between(first, first + 1) - slope) > MIN_SCALE_SLOPE ||
-	    fabs(slope_between(last - 1, last) - slope) > MIN_SCALE_SLOPE)
+	    fabs(slope_between(first, first + table->n_samples / 2) - slope) > MIN_SCALE_SLOPE)
 		return (struct clock_rate){.ratio = 1};
 	return (struct clock_rate){(uint64_t)ldexp(1 / (1 + slope), SCALE_BITS), SCALE_BITS};
 }

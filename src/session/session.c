@@ -93,6 +93,8 @@ char *session_sync_problem(const struct session *session, const struct machine *
 			"%s: wrong peer: it is the host of another recording than %s; "
 			"their times do not compare",
 			file->path, reference->path);
+	if (machine->host && machine->alignment.stage == ALIGNMENT_UNTRIED)
+		return NULL;
 	if (machine->sync == SYNC_NO_DATA && machine->alignment.source != SOURCE_NONE)
 		return g_strdup_printf(
 			"%s: no sync data was recorded; only the refined clock aligns it",

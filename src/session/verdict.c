@@ -42,6 +42,7 @@ static void take_figures(const struct session *session, const struct machine *gu
 		verdict->has_uncertainty = true;
 		verdict->uncertainty = alignment->fit.uncertainty;
 	} else if (verdict->source == SOURCE_VSOCK) {
+		verdict->has_drift &= alignment->vsock.drift_ppm != 0;
 		verdict->has_uncertainty = true;
 		verdict->uncertainty = MAX(verdict->vsock_offset - verdict->vsock_low,
 					   verdict->vsock_high - verdict->vsock_offset);
@@ -100,7 +101,9 @@ static void word(const struct session *session, const struct machine *guest,
 		g_string_append_printf(text, " (of %" PRIu64 ")", guest->census.n_events);
 	if (verdict->has_uncertainty)
 		g_string_append_printf(text, "%s to within %s",
-				       check->checked ? "," : "; it is right",
+				       verdict->source != SOURCE_VSOCK
+					       ? ","
+					       : "; where the probes are, it is right",
 				       duration_figure(verdict->uncertainty, guest->in_ticks).text);
 	if (verdict->source == SOURCE_REFINED)
 		g_string_append_printf(text, "; the recorded one misplaced %" PRIu64,

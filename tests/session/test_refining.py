@@ -37,6 +37,13 @@ class Refining(TestCase):
                 self.assertAlmostEqual(verdict["drift_ppm"], 30, delta=2.5)
                 self.assertLess(worst(session, "vm0"), MAX_ERROR_NS)
 
+    def test_samples_that_are_far_off(self):
+        for bias in (15 * 10**6, 10**9):
+            with self.subTest(bias):
+                session = self.generate(f"--bias-ns={bias}")
+                self.assertEqual(pick(rows("clock", session.folder)[0], "source", "outside"), ("refined", 0))
+                self.assertLess(worst(session, "vm0"), MAX_ERROR_NS)
+
     def test_the_count_of_misplaced_events(self):
         session = self.generate(*NOISY, "--seconds=0.1")
         shown = grouped(events("--guest=vm0", "--clock=recorded", session.folder), lambda e: e["cpu"])
