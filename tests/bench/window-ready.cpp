@@ -8,6 +8,8 @@
  * windows side by side in $SHOT if that is set, then quits the ordinary way.
  * The time runs from the start of the process to the last busy moment before
  * half a second of quiet, so deferred work and worker threads count.
+ * With $MEASURE_DOCK set, it then zooms and pans under each of vmshark's tabs, and
+ * prints "DOCK_UPDATE worst_ms x median_ms y": the CPU time to refill and paint the dock.
  * A message box that stays open ends the run with "BLOCKED text" and status 3.
  */
 #include <QtWidgets>
@@ -58,13 +60,79 @@ QWidget *blockingDialog()
 }
 
 /* Entries behind the event table, filtered out or not. */
-int rowCount(QWidget *window)
+QAbstractItemModel *entries(QWidget *window)
 {
 	for (auto *table : window->findChildren<QTableView *>())
 		if (table->parent()->inherits("KsTraceViewer"))
 			if (auto *proxy = qobject_cast<QAbstractProxyModel *>(table->model()))
-				return proxy->sourceModel() ? proxy->sourceModel()->rowCount() : 0;
-	return 0;
+				return proxy->sourceModel();
+	return nullptr;
+}
+
+int rowCount(QWidget *window)
+{
+	return entries(window) ? entries(window)->rowCount() : 0;
+}
+
+int64_t entryTime(const QAbstractItemModel *model, int row)
+{
+	for (int column = 0; column < model->columnCount(); column++)
+		if (model->headerData(column, Qt::Horizontal) == "Time Stamp")
+			return int64_t(model->index(row, column).data().toDouble() * 1e9);
+	qFatal("window-ready: the list has no times");
+}
+
+QObject *childOfClass(const QWidget *window, const char *className)
+{
+	for (QObject *each : window->findChildren<QObject *>())
+		if (each->inherits(className))
+			return each;
+	qFatal("window-ready: the window has no %s", className);
+}
+
+struct TimeRange {
+	int64_t from, to;
+};
+
+/* The graph is moved by the drift window's signal, and is not painted: that is KernelShark's time.
+ */
+double dockUpdateMs(QWidget *window, QWidget *dock, TimeRange range)
+{
+	QObject *controller = childOfClass(window, "Controller");
+	const bool moved = QMetaObject::invokeMethod(childOfClass(window, "DriftWindow"),
+						     "rangeWanted", Q_ARG(TimeRange, range));
+	const double start = clockMs(CLOCK_THREAD_CPUTIME_ID);
+
+	if (!moved || !QMetaObject::invokeMethod(controller, "followGraph"))
+		qFatal("window-ready: cannot move the graph");
+	dock->grab();
+	return clockMs(CLOCK_THREAD_CPUTIME_ID) - start;
+}
+
+void reportDockUpdates(QWidget *window)
+{
+	constexpr int64_t NARROWEST_NS = 10000;
+	const int64_t first = entryTime(entries(window), 0);
+	const int64_t length = entryTime(entries(window), rowCount(window) - 1) - first;
+	auto *dock = static_cast<QWidget *>(childOfClass(window, "VcpuDock"));
+	auto *tabs = dock->findChild<QTabWidget *>();
+	QVector<double> times;
+
+	for (int tab = 0; tab < tabs->count(); tab++) {
+		tabs->setCurrentIndex(tab);
+		dock->grab();
+		for (int64_t span = length - length / 16; span > NARROWEST_NS; span /= 3)
+			for (const int quarters : {1, 2, 3}) {
+				const int64_t from = first + (length - span) / 4 * quarters;
+
+				times << dockUpdateMs(window, dock, {from, from + span});
+				if (qEnvironmentVariableIsSet("DBG"))
+					printf("tab %d span %ld %.1f\n", tab, span, times.last());
+			}
+	}
+	std::sort(times.begin(), times.end());
+	printf("DOCK_UPDATE worst_ms %.1f median_ms %.1f\n", times.last(), times[times.size() / 2]);
+	fflush(stdout);
 }
 
 void screenshot()
@@ -110,6 +178,16 @@ void reportReady(QWidget *window, double ms)
 		       dock->isVisible() ? "" : " (hidden)");
 	fflush(stdout);
 	screenshot();
+	if (qEnvironmentVariableIsSet("MEASURE_DOCK"))
+		reportDockUpdates(window);
+}
+
+/* On a busy machine, a thread that works can get too little CPU time to be noticed by that. */
+bool isAnalysing(const QWidget *window)
+{
+	const auto *label = window->findChild<QLabel *>("range");
+
+	return label && label->text().startsWith("Analysing");
 }
 
 /* Returns true once the report is out. */
@@ -131,7 +209,7 @@ bool tick()
 			!QApplication::activeModalWidget() &&
 			QThread::currentThread()->loopLevel() == 1;
 	const int rows = up ? rowCount(window) : -1;
-	if (!up || rows != lastRows || now - lastTick > 5 * TICK_MS ||
+	if (!up || isAnalysing(window) || rows != lastRows || now - lastTick > 5 * TICK_MS ||
 	    cpu - lastCpu > TICK_MS / 2.0)
 		lastBusy = now;
 	lastTick = now;

@@ -55,7 +55,10 @@ generated_session(wide --vcpus 4 --drift-ppm 200)
 generated_session(zlib --compression zlib)
 generated_session(instance --instance)
 generated_session(scaled-nested --scale 1.25 --nested)
-generated_session(unsynced --no-sync --guests 1)
+generated_session(unsynced --no-sync --guests 1 --drift-ppm 0 --wander-ns 0)
+generated_session(stranger --no-sync --guests 1 --seed 2)
+generated_session(crowded --host-cpus 2)
+generated_session(biased --guests 1 --seconds 0.3 --bias-ns 20000)
 window_data(clock-cases ${Python3_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tests/support/clock_cases.py
 	${generated}/clock-cases)
 window_data(two-sessions ${CMAKE_COMMAND} -DFIRST=${sample} -DSECOND=${generated}/wide
@@ -75,10 +78,20 @@ foreach(name
 endforeach()
 
 scenario(activating_a_row_adds_its_plot ${launcher} ${generated}/wide)
-scenario(drift_points ${launcher} ${generated}/wide)
+foreach(name drift_points drift_zoom_is_linked drift_saves)
+	scenario(${name} ${launcher} ${generated}/wide)
+endforeach()
+foreach(name
+	figures_follow_zoom figures_follow_markers stall_is_shown marker_tells_the_chain shading
+	tabs sorting_and_copying dark_palette)
+	scenario(${name} ${launcher} ${generated}/crowded)
+endforeach()
+foreach(name drift_marks doubt_badge align_by_hand)
+	scenario(${name} ${launcher} ${generated}/biased)
+endforeach()
 scenario(scaled_and_nested_guests ${launcher} ${generated}/scaled-nested)
 scenario(folder_with_two_sessions ${launcher} ${generated}/two-sessions)
-scenario(unsynced_guest ${launcher} ${generated}/unsynced/trace.dat ${generated}/unsynced/trace-vm0.dat)
+scenario(unsynced_guest ${launcher} ${generated}/unsynced/trace.dat ${generated}/stranger/trace-vm0.dat)
 scenario(import_zlib_session ${launcher} ${generated}/zlib)
 scenario(import_instance_session ${launcher} ${generated}/instance)
 
@@ -91,3 +104,5 @@ scenario(restore_session AFTER export_session
 	kernelshark -s ${scratch}/export_session/session.json)
 scenario(restore_raw_session AFTER export_raw_session
 	kernelshark -s ${scratch}/export_raw_session/session.json)
+scenario(restore_aligned_by_hand AFTER align_by_hand
+	kernelshark -s ${scratch}/align_by_hand/session.json)

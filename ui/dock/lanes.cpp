@@ -83,12 +83,12 @@ int64_t Lanes::timeAt(double x) const
 	return _range.from + int64_t(double(_range.to - _range.from) * x / laneRect(0).width());
 }
 
-/* Each column is a stack of the time that it covers, so that nothing short is dropped or blown up.
- */
+/* Each column stacks the time that it covers, so that nothing short is dropped or blown up. */
 void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which) const
 {
 	QImage image(area.size(), QImage::Format_RGB32);
 	auto *pixels = reinterpret_cast<QRgb *>(image.bits());
+	const TimeRange traced = _analysis->clipped(_range);
 	state_times before = vm_thread_times_until(which->thread, _range.from);
 	QRgb colors[N_STATES];
 
@@ -103,6 +103,8 @@ void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which)
 		int y = 0;
 
 		for (const vm_state state : STACKED_STATES) {
+			if (timeAt(x + 1) < traced.from || timeAt(x) > traced.to)
+				break;
 			filled += double(until.ns[state] - before.ns[state]) * scale;
 			for (; y < std::min(qRound(filled), area.height()); y++)
 				pixels[(area.height() - 1 - y) * area.width() + x] = colors[state];
@@ -248,7 +250,7 @@ void Lanes::mouseDoubleClickEvent(QMouseEvent *event)
 
 Legend::Legend()
 {
-	QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Fixed);
+	QSizePolicy policy(QSizePolicy::Preferred, QSizePolicy::Preferred);
 
 	policy.setHeightForWidth(true);
 	setSizePolicy(policy);

@@ -6,6 +6,7 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 #include <numeric>
@@ -14,9 +15,11 @@
 
 namespace {
 
-constexpr int PICTURE_CHARACTERS = 13, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
+constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
+/* Keeps a figure, which is aligned right, off the text in the next column. */
+const QString FIGURE_GAP(2, QChar::Nbsp);
 
-class PictureDelegate : public QStyledItemDelegate {
+class CellDelegate : public QStyledItemDelegate {
 public:
 	using QStyledItemDelegate::QStyledItemDelegate;
 
@@ -31,6 +34,14 @@ public:
 			paintStates(painter, area, cell.values, option.palette);
 		else if (cell.picture == Cell::HISTOGRAM)
 			paintHistogram(painter, area, cell.values);
+	}
+
+protected:
+	void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override
+	{
+		QStyledItemDelegate::initStyleOption(option, index);
+		if (option->displayAlignment & Qt::AlignRight)
+			option->text += FIGURE_GAP;
 	}
 
 private:
@@ -122,7 +133,7 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
 		return int(Qt::AlignVCenter |
 			   (content.sortKey.isNull() ? Qt::AlignLeft : Qt::AlignRight));
 	case Qt::DecorationRole:
-		return content.warns ? QIcon(":/vmshark/warning.svg") : QVariant();
+		return content.warns ? _warning : QVariant();
 	default:
 		return {};
 	}
@@ -130,9 +141,11 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
 {
-	return orientation == Qt::Horizontal && role == Qt::DisplayRole
-		       ? _table.headings.value(section)
-		       : QVariant();
+	if (orientation != Qt::Horizontal)
+		return {};
+	if (role == Qt::TextAlignmentRole && rowCount() && !cell(index(0, section)).picture)
+		return data(index(0, section), role);
+	return role == Qt::DisplayRole ? _table.headings.value(section) : QVariant();
 }
 
 TableView::TableView(const char *name)
@@ -143,8 +156,9 @@ TableView::TableView(const char *name)
 	_sorted.setSourceModel(&_model);
 	_sorted.setSortRole(TableModel::SortRole);
 	setModel(&_sorted);
-	setItemDelegate(new PictureDelegate(this));
+	setItemDelegate(new CellDelegate(this));
 	setRootIsDecorated(false);
+	setEditTriggers(NoEditTriggers);
 	setUniformRowHeights(true);
 	setAllColumnsShowFocus(true);
 	setSelectionMode(ExtendedSelection);
@@ -163,7 +177,7 @@ TableView::TableView(const char *name)
 	});
 }
 
-void TableView::setTable(Table table)
+void TableView::setTable(const Table &table)
 {
 	const bool sameColumns = _model.columnCount() == table.headings.size();
 
@@ -171,7 +185,10 @@ void TableView::setTable(Table table)
 	fitColumns(table, !sameColumns);
 }
 
-/* Columns only grow, so that they neither jump as the figures change nor undo the user's widths. */
+/*
+ * Columns only grow, so that they neither jump as the figures change nor undo the user's widths.
+ * The last one takes what is left.
+ */
 void TableView::fitColumns(const Table &table, bool mayShrink)
 {
 	const QFontMetrics metrics = fontMetrics();
@@ -184,11 +201,14 @@ void TableView::fitColumns(const Table &table, bool mayShrink)
 
 		for (const QVector<Cell> &row : table.rows.mid(0, MEASURED_ROWS)) {
 			const Cell &content = row[column];
+			const QString text =
+				content.text + (content.sortKey.isNull() ? "" : FIGURE_GAP);
 
-			width = std::max(width, content.picture
-							? PICTURE_CHARACTERS * character
-							: metrics.horizontalAdvance(content.text) +
-								  content.warns * 3 * character);
+			if (content.picture || column == table.headings.size() - 1)
+				width = std::max(width, PICTURE_CHARACTERS * character);
+			else
+				width = std::max(width, metrics.horizontalAdvance(text) +
+								content.warns * 3 * character);
 		}
 		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + character + 2;
 		if (width > _widths[column])
@@ -196,9 +216,13 @@ void TableView::fitColumns(const Table &table, bool mayShrink)
 	}
 }
 
-int TableView::wholeWidth() const
+int TableView::wholeHeight() const
 {
-	return std::accumulate(_widths.begin(), _widths.end(), 2 * frameWidth());
+	const bool scrolls =
+		std::accumulate(_widths.begin(), _widths.end(), 2 * frameWidth()) > width();
+
+	return header()->sizeHint().height() + _model.rowCount() * sizeHintForRow(0) +
+	       2 * frameWidth() + (scrolls ? horizontalScrollBar()->sizeHint().height() : 0);
 }
 
 QString TableView::copiedText() const

@@ -49,6 +49,7 @@ public:
 
 private:
 	Table _table;
+	QIcon _warning{":/vmshark/warning.svg"};
 };
 
 class TableView : public QTreeView {
@@ -57,7 +58,7 @@ class TableView : public QTreeView {
 public:
 	explicit TableView(const char *name);
 
-	void setTable(Table table);
+	void setTable(const Table &table);
 	const Cell &cell(const QModelIndex &index) const
 	{
 		return _model.cell(_sorted.mapToSource(index));
@@ -66,8 +67,8 @@ public:
 	/* The selected rows, or with none all, as tab-separated text under the headings. */
 	QString copiedText() const;
 
-	/* That shows every column. */
-	int wholeWidth() const;
+	/* That shows every row. */
+	int wholeHeight() const;
 
 Q_SIGNALS:
 	/* The row's place in the table, however it is sorted. */

@@ -2,14 +2,14 @@
 #include "vcpu_dock.hpp"
 
 #include <QAction>
-#include <QHeaderView>
 #include <QRegularExpression>
 #include <QToolButton>
 #include <QVBoxLayout>
 
 namespace {
 
-constexpr int MAX_WARNINGS_SHOWN = 4, MAX_MOMENTS_SHOWN = 2, MIN_WIDTH_CHARACTERS = 80;
+constexpr int MAX_WARNINGS_SHOWN = 4, MAX_MOMENTS_SHOWN = 2, WIDTH_CHARACTERS = 98;
+constexpr double MAX_WINDOW_SHARE = 0.48;
 
 QLabel *plainLabel(const char *name)
 {
@@ -43,7 +43,7 @@ VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
 	toggleViewAction()->setIcon(windowIcon());
 	_loadPeers->setObjectName("loadPeers");
 	_warnings->setStyleSheet("#warnings { background: #fff3cd; color: #4d3800; padding: 6px }");
-	_moment->setFixedHeight(3 * fontMetrics().lineSpacing());
+	_moment->setFixedHeight(4 * fontMetrics().lineSpacing());
 	_moment->setAlignment(Qt::AlignTop);
 	_splitter->addWidget(_vcpus);
 	_splitter->addWidget(makeLanes());
@@ -127,10 +127,12 @@ QWidget *VcpuDock::makeTabs()
 	return _tabs;
 }
 
+/* Not from the figures: they come later, and a new width would have the main graph painted again.
+ */
 int VcpuDock::wantedWidth() const
 {
-	return std::max(_vcpus->wholeWidth(),
-			MIN_WIDTH_CHARACTERS * fontMetrics().horizontalAdvance('0'));
+	return std::min(WIDTH_CHARACTERS * fontMetrics().horizontalAdvance('0'),
+			int(parentWidget()->width() * MAX_WINDOW_SHARE));
 }
 
 void VcpuDock::showNotes()
@@ -159,21 +161,20 @@ void VcpuDock::showNotes()
 /* The table and the lanes get what they need, up to a quarter and a third. */
 void VcpuDock::shareHeight()
 {
-	const int all = _splitter->height(), line = fontMetrics().height();
-	const int table = std::min(
-		all / 4, _vcpus->header()->height() +
-				 int(_rows.size() + 1) * std::max(_vcpus->sizeHintForRow(0), line));
+	widget()->layout()->activate();
+
+	const int all = _splitter->height() - 2 * _splitter->handleWidth(),
+		  slack = fontMetrics().height() / 4;
+	const int table = std::min(all / 4, _vcpus->wholeHeight() + slack);
 	const int lanes =
 		std::min(all / 3, _lanes->sizeHint().height() +
-					  _legend->heightForWidth(_splitter->width()) + line / 2);
+					  _legend->heightForWidth(_splitter->width()) + 2 * slack);
 
 	_splitter->setSizes({table, lanes, all - table - lanes});
 }
 
 void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analysis> &analysis)
 {
-	const QSize lanesBefore = _lanes->sizeHint();
-	const bool isNew = analysis != _analysis;
 	unsigned states = 0;
 
 	_snapshot = snapshot;
@@ -193,7 +194,7 @@ void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analys
 	_vcpus->setTable(vcpuTable(_snapshot, _rows, analysis.get(),
 				   analysis ? analysis->clipped(_view.selection()) : TimeRange()));
 	refresh();
-	if (isNew && analysis && _lanes->sizeHint() != lanesBefore)
+	if (analysis && std::exchange(_nRowsFitted, int(_rows.size())) != _rows.size())
 		shareHeight();
 }
 
@@ -255,6 +256,7 @@ void VcpuDock::refreshMoment()
 	QStringList own, others;
 
 	if (!_analysis || _view.markers.isEmpty()) {
+		_moment->setToolTip({});
 		_moment->setText(
 			_rows.isEmpty()
 				? ""

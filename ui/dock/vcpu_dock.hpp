@@ -52,6 +52,7 @@ private:
 	QVector<VcpuRow> _rows;
 	QVector<stall> _stallList;
 	std::optional<TimeRange> _pinnedFor;
+	int _nRowsFitted = 0; /* with as many again, the heights stay as the user has made them */
 
 	ClockBox *_clock = new ClockBox;
 	QLabel *_range, *_warnings, *_moment;

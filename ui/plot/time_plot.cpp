@@ -20,9 +20,7 @@ TimePlot::TimePlot(int lines, bool hasTimeAxis, bool inTicks)
 {
 	const int line = fontMetrics().height();
 
-	setBackgroundColor(palette().color(QPalette::Base));
-	setForegroundColor(palette().color(QPalette::Text));
-	setGridColor(neutralColor(palette(), 0.1));
+	takeColors();
 	setAntialiasing(true);
 	setObjectToolTipShown(false);
 	setFrameShape(NoFrame);
@@ -33,6 +31,21 @@ TimePlot::TimePlot(int lines, bool hasTimeAxis, bool inTicks)
 	setMinimumHeight(lines * line);
 	axis(LeftAxis)->setTickLabelsShown(false);
 	axis(BottomAxis)->setTickLabelsShown(false);
+}
+
+void TimePlot::takeColors()
+{
+	setBackgroundColor(palette().color(QPalette::Base));
+	setForegroundColor(palette().color(QPalette::Text));
+	setGridColor(neutralColor(palette(), 0.1));
+	invalidate();
+}
+
+void TimePlot::changeEvent(QEvent *event)
+{
+	if (event->type() == QEvent::PaletteChange)
+		takeColors();
+	KPlotWidget::changeEvent(event);
 }
 
 void TimePlot::setView(TimeRange range, const QVector<int64_t> &markers)

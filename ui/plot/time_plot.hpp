@@ -46,6 +46,7 @@ protected:
 	void addLine(const QVector<QPointF> &points, const QPen &pen);
 
 	void drawAxes(QPainter *painter) override;
+	void changeEvent(QEvent *event) override;
 	void paintEvent(QPaintEvent *event) override;
 	void wheelEvent(QWheelEvent *event) override;
 	void mousePressEvent(QMouseEvent *event) override;
@@ -53,6 +54,7 @@ protected:
 	void mouseReleaseEvent(QMouseEvent *event) override;
 
 private:
+	void takeColors();
 	void drawLabels(QPainter *painter) const;
 
 	bool _hasTimeAxis, _inTicks, _stale = true;

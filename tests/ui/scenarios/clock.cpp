@@ -54,3 +54,57 @@ SCENARIO(clock_switch_leaves_no_empty_view)
 	switchClock(Clock::RAW);
 	QVERIFY2(nEventsInView(), "the view lies in a gap between the machines");
 }
+
+SCENARIO(doubt_badge)
+{
+	QVERIFY(!hasWarningIcon("vm0"));
+	switchClock(Clock::RECORDED);
+	QVERIFY(hasWarningIcon("vm0"));
+	QVERIFY(vcpuFigure("vm0", 0, "Guest", Qt::ToolTipRole).contains("vCPU was not running"));
+	switchClock(Clock::HOST);
+	QVERIFY(!hasWarningIcon("vm0"));
+}
+
+namespace {
+
+const QString BIASED_GUEST = "trace-vm0.dat";
+
+/* A millisecond off, and with the two threads swapped: nothing that vmshark would find itself. */
+qint64 wrongOffset(const Generated &session)
+{
+	return dumpedSamples(session.path(BIASED_GUEST))[0][0].offset + MSEC;
+}
+
+void verifyAlignedByHand(const Generated &session)
+{
+	VERIFY_NONE(timeFaults(BIASED_GUEST,
+			       reportedTimes(session.path(BIASED_GUEST), wrongOffset(session)), 0));
+	QCOMPARE(dockColumn("vcpus", "Host thread"),
+		 QStringList({session.task("host", session.hostTid("vm0", 1)),
+			      session.task("host", session.hostTid("vm0", 0))}));
+	QVERIFY(hasWarningIcon("vm0"));
+	QVERIFY(vcpuFigure("vm0", 0, "Guest", Qt::ToolTipRole).contains("given by hand"));
+}
+
+} // namespace
+
+SCENARIO(align_by_hand)
+{
+	constexpr qint64 REFINED_TOLERANCE = 500;
+	const Generated session("biased");
+
+	alignByHand("vm0", QString::number(wrongOffset(session)),
+		    QString("%1,%2").arg(session.hostTid("vm0", 1)).arg(session.hostTid("vm0", 0)));
+	verifyAlignedByHand(session);
+	exportSession(scratchPath("session.json"));
+
+	alignByHand("vm0", "", "");
+	VERIFY_NONE(timeFaults(BIASED_GUEST, session.trueTimes("vm0"), REFINED_TOLERANCE));
+	QCOMPARE(vcpuRows(), session.vcpuRows());
+	QVERIFY(!hasWarningIcon("vm0"));
+}
+
+SCENARIO(restore_aligned_by_hand)
+{
+	verifyAlignedByHand(Generated("biased"));
+}

@@ -80,18 +80,19 @@ SCENARIO(folder_with_two_sessions)
 	QCOMPARE(vcpuRows(), choseSample ? sample::VCPU_ROWS : Generated("wide").vcpuRows());
 }
 
+/* The guest is of another recording than the host. */
 SCENARIO(unsynced_guest)
 {
-	const Generated session("unsynced");
-	const QString guest = "trace-vm0.dat";
+	const QString guest = "trace-vm0.dat", path = generated("stranger/" + guest);
 
-	QCOMPARE(nListed(), session.nEvents());
-	VERIFY_NONE(timeFaults(guest, reportedTimes(session.path(guest)), 0));
+	QCOMPARE(nListed(), reportedEvents(generated("unsynced/trace.dat")).size() +
+				    reportedEvents(path).size());
+	VERIFY_NONE(timeFaults(guest, reportedTimes(path), 0));
 	QVERIFY2(warnings().contains(guest + ": no sync data"), qPrintable(warnings()));
 	QVERIFY(hasWarningIcon("vm0"));
 
 	doubleClickVcpu("vm0", 0);
 	QCOMPARE(comboPlots(), QStringList());
-	press(driftButton());
-	QVERIFY(driftWindow()->isVisible());
+	openDriftWindow();
+	QVERIFY2(driftVerdict(0).contains("Not aligned"), qPrintable(driftVerdict(0)));
 }

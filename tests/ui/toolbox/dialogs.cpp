@@ -25,17 +25,6 @@ QString textsOf(const QWidget *dialog)
 	return texts.join(' ').simplified();
 }
 
-void expectFileDialog(const QString &path)
-{
-	expectDialog("QFileDialog", [path](QWidget *dialog) {
-		auto *name = child<QLineEdit>(dialog, "fileNameEdit");
-
-		/* Typed key by key, the name would open the completer's popup. */
-		name->setText(path);
-		QTest::keyClick(name, Qt::Key_Return);
-	});
-}
-
 void chooseMenuAndAnswer(const QStringList &menuPath)
 {
 	chooseMenu(menuPath);
@@ -50,6 +39,17 @@ const QStringList APPEND = {"File", "Append Trace File"};
 void expectDialog(const char *className, const std::function<void(QWidget *)> &answer)
 {
 	expected.enqueue({className, answer});
+}
+
+void expectFileDialog(const QString &path)
+{
+	expectDialog("QFileDialog", [path](QWidget *dialog) {
+		auto *name = child<QLineEdit>(dialog, "fileNameEdit");
+
+		/* Typed key by key, the name would open the completer's popup. */
+		name->setText(path);
+		QTest::keyClick(name, Qt::Key_Return);
+	});
 }
 
 void serveDialogs()

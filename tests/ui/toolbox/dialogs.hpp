@@ -6,6 +6,7 @@
 
 /* Call before the action that blocks on the dialog. Dialogs are answered in this order. */
 void expectDialog(const char *className, const std::function<void(QWidget *)> &answer);
+void expectFileDialog(const QString &path);
 
 /* Called by a timer. A message box that nobody expects fails the test. */
 void serveDialogs();

@@ -16,16 +16,26 @@ struct Plot {
 	QString name;
 	bool endsCombo;
 	QPoint origin; /* where its first bin meets its base line */
+	int height;
 };
 
 struct Frame {
 	QVector<Plot> plots;
+	QImage image;
 	const kshark_trace_histo *histo = nullptr;
 	const KsPlot::PlotObjList *shapes = nullptr;
 
 	int xOf(qint64 time) const
 	{
 		return plots.first().origin.x() + int((time - histo->min) / histo->bin_size);
+	}
+
+	Plot plot(const QString &name) const
+	{
+		for (const Plot &each : plots)
+			if (each.name == name)
+				return each;
+		abandon(name + " is not plotted");
 	}
 };
 
@@ -60,7 +70,8 @@ void notePlot(kshark_cpp_argv *argv, int streamId, int id, int action)
 	recording->shapes = drawing->_shapes;
 	recording->plots.append({plotName(buffer, action & KSHARK_CPU_DRAW, id),
 				 bool(action & KSHARK_HOST_DRAW),
-				 {origin.x(), origin.y()}});
+				 {origin.x(), origin.y()},
+				 drawing->_graph->height()});
 }
 
 QOpenGLWidget *canvas()
@@ -75,7 +86,7 @@ Frame drawFrame()
 	recording = &frame;
 	for (kshark_data_stream *stream : streams())
 		kshark_register_draw_handler(stream, notePlot);
-	canvas()->grabFramebuffer();
+	frame.image = canvas()->grabFramebuffer();
 	for (kshark_data_stream *stream : streams())
 		kshark_unregister_draw_handler(stream, notePlot);
 	recording = nullptr;
@@ -210,20 +221,36 @@ void zoomTo(Range range)
 		abandon("dragging did not zoom in");
 }
 
+void zoomAround(qint64 time, qint64 reach)
+{
+	constexpr int STEP = 20;
+
+	for (qint64 half = 0; half != reach;) {
+		const Range now = visibleRange();
+
+		half = qMax(reach, (now.to - now.from) / STEP);
+		zoomTo({qMax(now.from, time - half), qMin(now.to, time + half)});
+	}
+}
+
+QColor colorAtTop(const QString &plot, qint64 time)
+{
+	constexpr int BELOW_TOP = 2;
+	const Frame frame = drawFrame();
+	const Plot found = frame.plot(plot);
+
+	return frame.image.pixelColor(frame.xOf(time), found.origin.y() - found.height + BELOW_TOP);
+}
+
 QStringList hover(const QString &plot, qint64 time)
 {
 	constexpr int ABOVE_BASE = 5;
 	const Frame frame = drawFrame();
-	const auto *found = std::find_if(frame.plots.begin(), frame.plots.end(),
-					 [&](const Plot &each) { return each.name == plot; });
-
-	if (found == frame.plots.end())
-		abandon(plot + " is not plotted");
 
 	/* QTest::mouseMove() only moves the cursor, and the event comes when the X server likes. */
 	QMouseEvent move(QEvent::MouseMove,
-			 QPointF(frame.xOf(time), found->origin.y() - ABOVE_BASE), Qt::NoButton, {},
-			 {});
+			 QPointF(frame.xOf(time), frame.plot(plot).origin.y() - ABOVE_BASE),
+			 Qt::NoButton, {}, {});
 	QStringList texts;
 
 	QApplication::sendEvent(canvas(), &move);

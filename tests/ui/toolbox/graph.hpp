@@ -40,5 +40,11 @@ bool plotsFitCanvas();
 /* By dragging, so only as exact as a pixel. */
 void zoomTo(Range range);
 
+/* In as many drags as it takes to show `reach` on either side. */
+void zoomAround(qint64 time, qint64 reach);
+
+/* Of what is painted at that time near the plot's top, where only a shading reaches. */
+QColor colorAtTop(const QString &plot, qint64 time);
+
 /* Returns the texts of the bar above the graph. */
 QStringList hover(const QString &plot, qint64 time);

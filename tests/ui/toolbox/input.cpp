@@ -52,6 +52,8 @@ void typeInto(QWidget *field, const QString &text)
 {
 	requireUsable(field, "the field for " + text);
 	QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+	if (text.isEmpty())
+		QTest::keyClick(field, Qt::Key_Delete);
 	QTest::keyClicks(field, text);
 }
 

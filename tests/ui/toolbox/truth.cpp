@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "truth.hpp"
 
-#include "graph.hpp"
 #include "windows.hpp"
 
 namespace {
@@ -20,15 +19,6 @@ QStringList traceCmd(const QStringList &arguments)
 	if (!process.waitForFinished() || process.exitStatus() || process.exitCode())
 		abandon("trace-cmd failed: " + arguments.join(' '));
 	return QString(process.readAllStandardOutput()).split('\n');
-}
-
-QByteArray contentOf(const QString &path)
-{
-	QFile file(path);
-
-	if (!file.open(QIODevice::ReadOnly))
-		abandon("cannot read " + path);
-	return file.readAll();
 }
 
 /* Without the line of column names. */
@@ -61,6 +51,15 @@ QString cpuList(const QJsonArray &cpus)
 QString generated(const QString &path)
 {
 	return GENERATED_DIR "/" + path;
+}
+
+QByteArray contentOf(const QString &path)
+{
+	QFile file(path);
+
+	if (!file.open(QIODevice::ReadOnly))
+		abandon("cannot read " + path);
+	return file.readAll();
 }
 
 const Events &reportedEvents(const QString &path)
@@ -181,40 +180,86 @@ int Generated::nEvents() const
 	return total;
 }
 
-QString Generated::guestTimeFaults() const
+Times Generated::trueTimes(const QString &guest) const
 {
 	enum {
 		CPU,
 		STORED,
 		TRUE_NS
 	};
+	Times times;
+
+	for (const QStringList &row : tsvRows(path("truth-" + guest + ".tsv")))
+		times[row[CPU].toInt()] << row[TRUE_NS].toLongLong();
+	return times;
+}
+
+QString Generated::guestTimeFaults() const
+{
 	QString faults;
 
-	for (const QJsonValue &file : _files) {
-		Times times;
-
-		if (file["host"].isUndefined())
-			continue;
-		for (const QStringList &row :
-		     tsvRows(path("truth-" + file["name"].toString() + ".tsv")))
-			times[row[CPU].toInt()] << row[TRUE_NS].toLongLong();
-		faults += timeFaults(file["file"].toString(), times, GENERATED_TOLERANCE);
-	}
+	for (const QJsonValue &file : _files)
+		if (!file["host"].isUndefined())
+			faults +=
+				timeFaults(file["file"].toString(),
+					   trueTimes(file["name"].toString()), GENERATED_TOLERANCE);
 	return faults;
+}
+
+QVector<Interval> Generated::intervals() const
+{
+	QVector<Interval> all;
+
+	for (const QStringList &row : tsvRows(path("truth-states.tsv")))
+		all.append({row[0], row[1].toInt(), row[2].toLongLong(), row[3].toLongLong(),
+			    row[4], row[5].toInt(), row[6].toInt()});
+	return all;
+}
+
+qint64 Generated::timeIn(const QStringList &states, const QString &guest, int vcpu,
+			 Range range) const
+{
+	qint64 total = 0;
+
+	for (const Interval &each : intervals())
+		if (each.guest == guest && each.vcpu == vcpu && states.contains(each.state))
+			total += qMax(0LL, qMin(each.end, range.to) - qMax(each.start, range.from));
+	return total;
+}
+
+int Generated::hostTid(const QString &guest, int vcpu) const
+{
+	return machine(guest).value("host_tids")[vcpu].toInt();
+}
+
+QString Generated::task(const QString &machineName, int pid) const
+{
+	const QString number = QString::number(pid);
+
+	return machine(machineName).value("tasks")[number].toString() + '-' + number;
+}
+
+int Generated::guestPid(const QString &guest, int vcpu, qint64 time) const
+{
+	const QVector<qint64> times = trueTimes(guest).value(vcpu);
+	int index = 0;
+
+	/* The next event is the task's own, even if it is the switch away from it. */
+	for (const Event &event : reportedEvents(path(machine(guest).value("file").toString())))
+		if (event.cpu == vcpu && times[index++] > time)
+			return event.pid;
+	abandon(guest + " has no later event");
 }
 
 QStringList Generated::vcpuRows() const
 {
-	const QJsonObject tasks = machine("host").value("tasks").toObject();
 	QStringList rows;
 
 	for (const QJsonValue &vcpu : _vcpus) {
-		const QString tid = QString::number(vcpu["host_tid"].toInt());
-
-		rows << QString("%1 | %2 | %3-%4 | %5")
+		rows << QString("%1 | %2 | %3 | %4")
 				.arg(vcpu["guest"].toString())
 				.arg(vcpu["vcpu"].toInt())
-				.arg(tasks[tid].toString(), tid,
+				.arg(task("host", vcpu["host_tid"].toInt()),
 				     cpuList(vcpu["host_cpus"].toArray()));
 	}
 	return rows;
@@ -222,8 +267,6 @@ QStringList Generated::vcpuRows() const
 
 QString Generated::combo(const QString &guest, int vcpu, const QString &hostBuffer) const
 {
-	const QJsonObject file = machine(guest);
-
-	return comboName(file["file"].toString(), vcpu, hostBuffer,
-			 file["host_tids"][vcpu].toInt());
+	return comboName(machine(guest).value("file").toString(), vcpu, hostBuffer,
+			 hostTid(guest, vcpu));
 }

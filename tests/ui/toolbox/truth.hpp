@@ -2,10 +2,12 @@
 /* Expected values, from trace-cmd and from the generators: never from vmshark. */
 #pragma once
 
-#include "event.hpp"
+#include "graph.hpp"
 
 /* A file or folder that a fixture of CMakeLists.txt has made. */
 QString generated(const QString &path);
+
+QByteArray contentOf(const QString &path);
 
 /* From "trace-cmd report". */
 const Events &reportedEvents(const QString &path);
@@ -24,6 +26,17 @@ Times caseTimes(const QString &name, const QString &role);
 /* What differs, or nothing. */
 QString timeFaults(const QString &file, const Times &expected, qint64 tolerance);
 
+/* A time in which a generated vCPU was in one state. */
+struct Interval {
+	QString guest;
+	int vcpu;
+	qint64 start, end;
+	QString state;
+	int hostCpu, holder;
+
+	qint64 length() const { return end - start; }
+};
+
 /* A session by vmshark-gen. */
 class Generated {
 public:
@@ -32,8 +45,22 @@ public:
 	QString path(const QString &file) const { return _folder + '/' + file; }
 	int nEvents() const;
 
+	/* On the host's clock. */
+	Times trueTimes(const QString &guest) const;
+
 	/* How the loaded guests differ from the truth, or nothing. */
 	QString guestTimeFaults() const;
+
+	QVector<Interval> intervals() const;
+	qint64 timeIn(const QStringList &states, const QString &guest, int vcpu, Range range) const;
+	const QJsonArray &vcpus() const { return _vcpus; }
+	int hostTid(const QString &guest, int vcpu) const;
+
+	/* As "name-pid". */
+	QString task(const QString &machineName, int pid) const;
+
+	/* The task that a guest's CPU had, by the switches that trace-cmd reports. */
+	int guestPid(const QString &guest, int vcpu, qint64 time) const;
 
 	/* As the dock and the graph should show them. `hostBuffer` holds the KVM events. */
 	QStringList vcpuRows() const;

@@ -5,6 +5,8 @@
 
 #include <QTest>
 
+#include "views.hpp"
+
 namespace {
 
 constexpr int PATIENCE_MS = 20000;
@@ -39,7 +41,8 @@ bool isBusy()
 
 void settle()
 {
-	await("the window to settle", [] { return queueIsEmpty() && !isBusy(); });
+	await("the window to settle",
+	      [] { return queueIsEmpty() && !isBusy() && !viewsAreWaiting(); });
 }
 
 QWidgetList shownWindows()

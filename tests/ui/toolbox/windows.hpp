@@ -14,7 +14,7 @@ void await(const QString &what, const std::function<bool()> &condition);
 /* Whether a file or a session is loading, or a dialog waits for an answer. */
 bool isBusy();
 
-/* Waits for the end of a load, and of whatever is queued behind it. */
+/* Waits for the end of a load and its analysis, and of whatever is queued behind it. */
 void settle();
 
 QWidgetList shownWindows();
