@@ -10,7 +10,6 @@
 #include <QScopedValueRollback>
 
 #include "align_dialog.hpp"
-#include "overlay.hpp"
 
 Controller::Controller(QMainWindow *window)
 	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
@@ -112,7 +111,6 @@ void Controller::awaitLoad()
 	if (load == _watchedLoad)
 		return;
 	_watchedLoad = load;
-	_geometryBeforeLoad = _stock.window()->geometry();
 	_dock->widget()->setEnabled(false);
 	_drift->setEnabled(false);
 	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
@@ -158,10 +156,9 @@ void Controller::loadEnded()
 		_dock->setContent(_snapshot, _analysis);
 		_stock.restoreCpuCollections();
 		/* KernelShark shrinks its window after any error, as if it were empty. */
-		if (!_snapshot.machines.isEmpty() && _geometryBeforeLoad.isValid())
-			_stock.window()->setGeometry(_geometryBeforeLoad);
+		if (!_snapshot.machines.isEmpty() && _paintedSize.isValid())
+			_stock.window()->resize(_paintedSize);
 	}
-	_geometryBeforeLoad = {};
 }
 
 void Controller::refresh()
@@ -204,7 +201,8 @@ void Controller::analyse()
 				_analysis = result;
 				_dock->setContent(_snapshot, result);
 				/* The shading is all that is new, and painting is slow. */
-				if (_snapshot.hasGuests())
+				if (_stock.hasRows() &&
+				    overlay().shadesAnything(_stock.visibleRange(), _stock.nBins()))
 					_stock.canvas()->update();
 			});
 }
@@ -228,8 +226,7 @@ void Controller::draw(kshark_cpp_argv *argv, const Plot &plot)
 
 	/* Until a load has been taken in, the streams may not be those of the snapshot. */
 	if (!_changed)
-		Overlay{_snapshot, _analysis.get(), _navigator.timeShift()}.draw(argv, plot,
-										 hasRoomAbove);
+		overlay().draw(argv, plot, hasRoomAbove);
 }
 
 /* No signal says that the range or a marker has moved, but the graph is then painted. */
@@ -240,6 +237,7 @@ void Controller::followGraph()
 
 	const ViewState view = _navigator.view();
 
+	_paintedSize = _stock.window()->size();
 	if (view == _view)
 		return;
 	_view = view;

@@ -9,6 +9,7 @@
 #include "drift_window.hpp"
 #include "job.hpp"
 #include "navigator.hpp"
+#include "overlay.hpp"
 
 class Controller : public QObject {
 	Q_OBJECT
@@ -36,6 +37,7 @@ private:
 	SessionPtr ownSession();
 	void analyse();
 	void measure();
+	Overlay overlay() const { return {_snapshot, _analysis.get(), _navigator.timeShift()}; }
 
 	void showDrift();
 	void showAll() { _navigator.showAll(); }
@@ -55,7 +57,7 @@ private:
 	Job _analysing, _measuring;
 
 	QPointer<QWidget> _watchedLoad;
-	QRect _geometryBeforeLoad;
+	QSize _paintedSize; /* of the window, outside loads */
 	bool _sized = false, _navigating = false;
 	QAtomicInt _changed;
 	QMutex _refusalLock;

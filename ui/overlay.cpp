@@ -11,6 +11,7 @@
 namespace {
 
 constexpr float SHADE_OPACITY = 0.6F, UNTRACED_OPACITY = 0.85F, CAPTION_SIZE = 13, CAPTION_X = 16;
+constexpr float MIN_SHADED_SHARE = 0.4F;
 
 /* KernelShark's own shapes are opaque, and one for each bin would be slow. */
 class Shading : public KsPlot::PlotObject {
@@ -83,19 +84,21 @@ const vcpu *vcpuShown(const QVector<const vcpu *> &vcpus, const Plot &plot, int6
 	return nullptr;
 }
 
-/* In the colour of the state that took most, and as dark as the share that was lost. */
-void shadeColumn(Shading &shading, int x, const vcpu *which, TimeRange bin)
+struct Loss {
+	int state;   /* that took most */
+	float share; /* of the bin; 0 if it is too little to see */
+};
+
+Loss lossIn(const vcpu *which, TimeRange bin)
 {
 	const state_times times = vm_thread_times(which->thread, bin.from, bin.to);
-	const int64_t lost = state_times_sum(&times, STATES_LOST);
+	const float share = float(state_times_sum(&times, STATES_LOST)) / float(bin.to - bin.from);
 	int most = STATE_KERNEL;
 
 	for (int state = 0; state < N_STATES; state++)
 		if (state_in(state, STATES_LOST) && times.ns[state] > times.ns[most])
 			most = state;
-	if (lost)
-		shading.addColumn(x, stateColor(most, {}),
-				  SHADE_OPACITY * float(lost) / float(bin.to - bin.from));
+	return {most, share >= MIN_SHADED_SHARE ? share : 0};
 }
 
 } // namespace
@@ -131,11 +134,26 @@ void Overlay::draw(kshark_cpp_argv *argv, const Plot &plot, bool hasRoomAbove) c
 
 		/* KernelShark draws a guest's last task as running for ever after its recording
 		 * ends. */
-		if (from > loaded.traced.to && !Stock::timeOffset(plot.stream))
+		if (from > loaded.traced.to && !Stock::timeOffset(plot.stream)) {
 			shading->addColumn(x, Qt::white, UNTRACED_OPACITY);
-		else if (const vcpu *which =
-				 vcpuShown(vcpus, plot, from + canvas->_histo->bin_size / 2))
-			shadeColumn(*shading, x, which, span);
+		} else if (const vcpu *which =
+				   vcpuShown(vcpus, plot, from + canvas->_histo->bin_size / 2)) {
+			if (const Loss loss = lossIn(which, span); loss.share > 0)
+				shading->addColumn(x, stateColor(loss.state, {}),
+						   SHADE_OPACITY * loss.share);
+		}
 	}
 	canvas->_shapes->push_front(shading);
+}
+
+bool Overlay::shadesAnything(TimeRange visible, int nBins) const
+{
+	const int64_t size = std::max<int64_t>((visible.to - visible.from) / nBins, 1);
+
+	for (int i = 0; analysis && i < analysis->nVcpus(); i++)
+		for (int64_t from = visible.from - timeShift;
+		     analysis->vcpuAt(i)->tasks && from < visible.to - timeShift; from += size)
+			if (lossIn(analysis->vcpuAt(i), {from, from + size}).share > 0)
+				return true;
+	return false;
 }

@@ -12,4 +12,5 @@ struct Overlay {
 	int64_t timeShift;	  /* of the graph against the session */
 
 	void draw(kshark_cpp_argv *argv, const Plot &plot, bool hasRoomAbove) const;
+	bool shadesAnything(TimeRange visible, int nBins) const;
 };

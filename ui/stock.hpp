@@ -66,6 +66,7 @@ public:
 		return {_histo->data[0]->ts, _histo->data[_histo->data_size - 1]->ts};
 	}
 	TimeRange visibleRange() const { return {_histo->min, _histo->max}; }
+	int nBins() const { return std::max(_histo->n_bins, 1); }
 	void setRange(TimeRange range);
 	const kshark_entry *markedEntry(Marker marker) const;
 	void clearMarkers();

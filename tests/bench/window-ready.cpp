@@ -105,7 +105,9 @@ double dockUpdateMs(QWidget *window, QWidget *dock, TimeRange range)
 
 	if (!moved || !QMetaObject::invokeMethod(controller, "followGraph"))
 		qFatal("window-ready: cannot move the graph");
-	dock->grab();
+	for (const QAbstractScrollArea *view : dock->findChildren<QAbstractScrollArea *>())
+		if (view->isVisible())
+			view->viewport()->grab();
 	return clockMs(CLOCK_THREAD_CPUTIME_ID) - start;
 }
 

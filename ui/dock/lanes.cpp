@@ -5,12 +5,16 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include <cmath>
+
 #include "../colors.hpp"
 #include "figures.hpp"
 
 namespace {
 
 constexpr int PADDING = 4, MAX_LABEL_CHARACTERS = 18;
+/* In pixels. Each column of each lane costs a search. */
+constexpr int COLUMN = 2;
 
 } // namespace
 
@@ -72,21 +76,31 @@ QSize Lanes::sizeHint() const
 	return {2 * _labelWidth, int(_lanes.size()) * laneHeight() + 2};
 }
 
-QRect Lanes::laneRect(int lane) const
+int Lanes::nColumns() const
 {
-	return {_labelWidth, 2 + lane * laneHeight(), std::max(width() - _labelWidth - PADDING, 1),
-		laneHeight() - 2};
+	return std::max((width() - _labelWidth - PADDING) / COLUMN, 1);
 }
 
-int64_t Lanes::timeAt(double x) const
+QRect Lanes::laneRect(int lane) const
 {
-	return _range.from + int64_t(double(_range.to - _range.from) * x / laneRect(0).width());
+	return {_labelWidth, 2 + lane * laneHeight(), nColumns() * COLUMN, laneHeight() - 2};
+}
+
+int64_t Lanes::timeAt(double column) const
+{
+	return _range.from + int64_t(double(_range.to - _range.from) * column / nColumns());
+}
+
+int64_t Lanes::timeUnder(const QPoint &point) const
+{
+	return timeAt(std::floor(double(point.x() - _labelWidth) / COLUMN) + 0.5);
 }
 
 /* Each column stacks the time that it covers, so that nothing short is dropped or blown up. */
 void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which) const
 {
-	QImage image(area.size(), QImage::Format_RGB32);
+	const int columns = nColumns();
+	QImage image(columns, area.height(), QImage::Format_RGB32);
 	auto *pixels = reinterpret_cast<QRgb *>(image.bits());
 	const TimeRange traced = _analysis->clipped(_range);
 	state_times before = vm_thread_times_until(which->thread, _range.from);
@@ -95,29 +109,30 @@ void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which)
 	for (int state = 0; state < N_STATES; state++)
 		colors[state] = stateColor(state, palette()).rgb();
 	image.fill(palette().color(QPalette::Base));
-	for (int x = 0; x < area.width(); x++) {
-		const state_times until = vm_thread_times_until(which->thread, timeAt(x + 1));
+	for (int x = 0; x < columns; x++) {
+		const int64_t from = timeAt(x), to = timeAt(x + 1);
+		const state_times until = vm_thread_times_until(which->thread, to);
 		const double scale =
-			area.height() / double(std::max<int64_t>(timeAt(x + 1) - timeAt(x), 1));
+			to < traced.from || from > traced.to
+				? 0
+				: area.height() / double(std::max<int64_t>(to - from, 1));
 		double filled = 0;
 		int y = 0;
 
 		for (const vm_state state : STACKED_STATES) {
-			if (timeAt(x + 1) < traced.from || timeAt(x) > traced.to)
-				break;
 			filled += double(until.ns[state] - before.ns[state]) * scale;
 			for (; y < std::min(qRound(filled), area.height()); y++)
-				pixels[(area.height() - 1 - y) * area.width() + x] = colors[state];
+				pixels[(area.height() - 1 - y) * columns + x] = colors[state];
 		}
 		before = until;
 	}
-	painter.drawImage(area.topLeft(), image);
+	painter.drawImage(area, image);
 }
 
 QVector<Lanes::Holder> Lanes::holders(const Lane &lane,
 				      const QVector<QVector<moment>> &moments) const
 {
-	QVector<Holder> columns(laneRect(0).width());
+	QVector<Holder> columns(nColumns());
 
 	for (int i = 0; i < moments.size(); i++)
 		for (int x = 0; _analysis->vcpuAt(i)->host == lane.host && x < columns.size();
@@ -144,7 +159,8 @@ void Lanes::paintHolders(QPainter &painter, const QRect &area, const QVector<Hol
 		if (holder.vcpuIndex < 0)
 			continue;
 
-		const QRect box(area.left() + x, area.top(), end - x, area.height());
+		const QRect box(area.left() + x * COLUMN, area.top(), (end - x) * COLUMN,
+				area.height());
 		const vcpu *which = _analysis->vcpuAt(holder.vcpuIndex);
 
 		painter.fillRect(box,
@@ -186,8 +202,8 @@ void Lanes::paintEvent(QPaintEvent *event)
 			continue;
 		}
 		for (int each = int(moments.size()); each < _analysis->nVcpus(); each++) {
-			moments.append(QVector<moment>(area.width()));
-			for (int x = 0; x < area.width(); x++)
+			moments.append(QVector<moment>(nColumns()));
+			for (int x = 0; x < nColumns(); x++)
 				moments[each][x] =
 					moment_at(_analysis->vcpuAt(each), timeAt(x + 0.5));
 		}
@@ -215,7 +231,7 @@ const vcpu *Lanes::vcpuAt(const QPoint &point) const
 	if (_lanes[index].states)
 		return _lanes[index].states;
 	ptr_array_for_each(const vcpu, each, _analysis->vcpus()) {
-		const moment then = moment_at(each, timeAt(point.x() - _labelWidth + 0.5));
+		const moment then = moment_at(each, timeUnder(point));
 
 		if (each->host == _lanes[index].host && then.host_cpu == _lanes[index].cpu &&
 		    (!found || state_in(then.state, STATES_ON_CPU)))
@@ -230,7 +246,7 @@ bool Lanes::event(QEvent *event)
 		return QWidget::event(event);
 
 	const auto *help = static_cast<QHelpEvent *>(event);
-	const int64_t time = timeAt(help->x() - _labelWidth + 0.5);
+	const int64_t time = timeUnder(help->pos());
 
 	if (const vcpu *which = vcpuAt(help->pos()))
 		QToolTip::showText(help->globalPos(),
@@ -245,7 +261,7 @@ bool Lanes::event(QEvent *event)
 void Lanes::mouseDoubleClickEvent(QMouseEvent *event)
 {
 	if (const vcpu *which = vcpuAt(event->pos()))
-		Q_EMIT momentActivated(which, timeAt(event->pos().x() - _labelWidth + 0.5));
+		Q_EMIT momentActivated(which, timeUnder(event->pos()));
 }
 
 Legend::Legend()

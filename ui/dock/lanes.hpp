@@ -48,7 +48,9 @@ private:
 
 	int laneHeight() const { return fontMetrics().height() + 2; }
 	QRect laneRect(int lane) const;
-	int64_t timeAt(double x) const;
+	int nColumns() const;
+	int64_t timeAt(double column) const;
+	int64_t timeUnder(const QPoint &point) const;
 	QVector<Holder> holders(const Lane &lane, const QVector<QVector<moment>> &moments) const;
 	const vcpu *vcpuAt(const QPoint &point) const;
 	void paintStates(QPainter &painter, const QRect &area, const vcpu *which) const;

@@ -16,9 +16,10 @@
 namespace {
 
 constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
-/* Keeps a figure, which is aligned right, off the text in the next column. */
-const QString FIGURE_GAP(2, QChar::Nbsp);
+constexpr int MAX_LAID_OUT = 4000;
+constexpr int MARGIN = 3, FIGURE_GAP = 8;
 
+/* It paints all of a cell itself: the style's way takes longer than a frame for a full table. */
 class CellDelegate : public QStyledItemDelegate {
 public:
 	using QStyledItemDelegate::QStyledItemDelegate;
@@ -27,24 +28,52 @@ public:
 		   const QModelIndex &index) const override
 	{
 		const Cell &cell = static_cast<TableView *>(parent())->cell(index);
-		const QRectF area = option.rect.adjusted(3, 2, -3, -2);
+		const bool selected = option.state & QStyle::State_Selected;
+		QRect area = option.rect.adjusted(MARGIN, 0, -MARGIN, 0);
 
-		QStyledItemDelegate::paint(painter, option, index);
+		if (selected)
+			painter->fillRect(option.rect, option.palette.highlight());
+		if (cell.warns) {
+			index.data(Qt::DecorationRole)
+				.value<QIcon>()
+				.paint(painter, area, Qt::AlignLeft);
+			area.setLeft(area.left() + area.height() + MARGIN);
+		}
+		painter->setPen(option.palette.color(selected ? QPalette::HighlightedText
+							      : QPalette::Text));
 		if (cell.picture == Cell::STATES)
-			paintStates(painter, area, cell.values, option.palette);
+			paintStates(painter, area.adjusted(0, 2, 0, -2), cell.values,
+				    option.palette);
 		else if (cell.picture == Cell::HISTOGRAM)
-			paintHistogram(painter, area, cell.values);
+			paintHistogram(painter, area.adjusted(0, 2, 0, -2), cell.values);
+		else
+			paintText(painter, area, cell);
 	}
 
-protected:
-	void initStyleOption(QStyleOptionViewItem *option, const QModelIndex &index) const override
+	QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
 	{
-		QStyledItemDelegate::initStyleOption(option, index);
-		if (option->displayAlignment & Qt::AlignRight)
-			option->text += FIGURE_GAP;
+		return {QStyledItemDelegate::sizeHint(option, index).width() + FIGURE_GAP,
+			option.fontMetrics.height() + 1};
 	}
 
 private:
+	void paintText(QPainter *painter, const QRect &area, const Cell &cell) const
+	{
+		const auto *view = static_cast<TableView *>(parent());
+		const QStaticText text = view->laidOut(cell.text);
+		const int room = area.width() - int(text.size().width());
+
+		if (room < 0)
+			painter->drawText(area, Qt::TextSingleLine,
+					  view->fontMetrics().elidedText(cell.text, Qt::ElideRight,
+									 area.width()));
+		else
+			painter->drawStaticText(
+				area.left() +
+					(cell.isFigure() ? std::max(room - FIGURE_GAP, 0) : 0),
+				area.top(), text);
+	}
+
 	static void paintStates(QPainter *painter, QRectF area, const QVector<qint64> &ns,
 				const QPalette &palette)
 	{
@@ -126,12 +155,12 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
 	case Qt::AccessibleTextRole:
 		return content.text;
 	case SortRole:
-		return content.sortKey.isNull() ? content.text : content.sortKey;
+		return content.isFigure() ? content.sortKey : content.text;
 	case Qt::ToolTipRole:
 		return tip.isEmpty() ? QVariant() : plainToolTip(tip);
 	case Qt::TextAlignmentRole:
 		return int(Qt::AlignVCenter |
-			   (content.sortKey.isNull() ? Qt::AlignLeft : Qt::AlignRight));
+			   (content.isFigure() ? Qt::AlignRight : Qt::AlignLeft));
 	case Qt::DecorationRole:
 		return content.warns ? _warning : QVariant();
 	default:
@@ -191,29 +220,41 @@ void TableView::setTable(const Table &table)
  */
 void TableView::fitColumns(const Table &table, bool mayShrink)
 {
-	const QFontMetrics metrics = fontMetrics();
-	const int character = metrics.horizontalAdvance('0');
+	const int character = fontMetrics().horizontalAdvance('0');
 
 	if (mayShrink)
 		_widths = QVector<int>(table.headings.size());
 	for (int column = 0; column < table.headings.size(); column++) {
-		int width = metrics.horizontalAdvance(table.headings[column]) + character / 2;
+		int width = int(laidOut(table.headings[column]).size().width()) + character;
 
 		for (const QVector<Cell> &row : table.rows.mid(0, MEASURED_ROWS)) {
 			const Cell &content = row[column];
-			const QString text =
-				content.text + (content.sortKey.isNull() ? "" : FIGURE_GAP);
 
 			if (content.picture || column == table.headings.size() - 1)
 				width = std::max(width, PICTURE_CHARACTERS * character);
 			else
-				width = std::max(width, metrics.horizontalAdvance(text) +
+				width = std::max(width, int(laidOut(content.text).size().width()) +
+								content.isFigure() * FIGURE_GAP +
 								content.warns * 3 * character);
 		}
-		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + character + 2;
+		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + 2 * MARGIN + 2;
 		if (width > _widths[column])
 			setColumnWidth(column, _widths[column] = width);
 	}
+}
+
+QStaticText TableView::laidOut(const QString &text) const
+{
+	if (const auto found = _laidOut.constFind(text); found != _laidOut.cend())
+		return *found;
+
+	QStaticText made(text);
+
+	made.setTextFormat(Qt::PlainText);
+	made.prepare({}, font());
+	if (_laidOut.size() > MAX_LAID_OUT)
+		_laidOut.clear();
+	return *_laidOut.insert(text, made);
 }
 
 int TableView::wholeHeight() const

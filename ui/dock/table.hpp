@@ -4,6 +4,7 @@
 
 #include <QAbstractTableModel>
 #include <QSortFilterProxyModel>
+#include <QStaticText>
 #include <QTreeView>
 
 struct Cell {
@@ -16,8 +17,10 @@ struct Cell {
 	Cell(QString label = {}) : text(std::move(label)) {}
 	Cell(QString label, qint64 value) : text(std::move(label)), sortKey(value) {}
 
+	bool isFigure() const { return !sortKey.isNull(); }
+
 	QString text;
-	QVariant sortKey; /* null: by the text. A cell that has one is a figure, aligned right */
+	QVariant sortKey; /* null: by the text */
 	QString toolTip;
 	bool warns = false;
 	Picture picture = NONE; /* drawn from `values` in place of the text */
@@ -67,6 +70,9 @@ public:
 	/* The selected rows, or with none all, as tab-separated text under the headings. */
 	QString copiedText() const;
 
+	/* Kept, as most texts outlast a change of range. */
+	QStaticText laidOut(const QString &text) const;
+
 	/* That shows every row. */
 	int wholeHeight() const;
 
@@ -80,4 +86,5 @@ private:
 	TableModel _model;
 	QSortFilterProxyModel _sorted;
 	QVector<int> _widths;
+	mutable QHash<QString, QStaticText> _laidOut;
 };

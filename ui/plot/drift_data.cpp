@@ -5,6 +5,8 @@
 
 namespace {
 
+constexpr int MARGIN_PARTS = 50;
+
 template <typename Point> QVector<Point> taken(GArray *array)
 {
 	g_autoptr(GArray) owned = array;
@@ -106,7 +108,12 @@ TimeRange driftExtent(const Drifts &drifts)
 				for (const drift_point &point : points)
 					extent = {std::min(extent.from, point.time),
 						  std::max(extent.to, point.time)};
-	return extent;
+
+	/* Or the first and last points would lie on the frame. */
+	const int64_t margin =
+		extent.from < extent.to ? extent.to / MARGIN_PARTS - extent.from / MARGIN_PARTS : 0;
+
+	return {extent.from - margin, extent.to + margin};
 }
 
 QByteArray driftCsv(const Drifts &drifts)

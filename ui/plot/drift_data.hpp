@@ -15,8 +15,8 @@ struct GuestDrift {
 	QString name, verdict, figures;
 	bool inDoubt = false, inTicks = false;
 	int machine = -1;
-	drift_point pivot = {0,
-			     0}; /* the middle of its trace, and the constant part of its offset */
+	/* The middle of its trace, and the constant part of its offset. */
+	drift_point pivot = {0, 0};
 	double driftPpm = 0;
 	QVector<VcpuDrift> vcpus;
 	QVector<QVector<drift_span>> bands;
@@ -28,7 +28,7 @@ using Drifts = QVector<GuestDrift>;
 /* Measures the session's clocks. Empty if that was cancelled. */
 Drifts measureDrifts(session *own, const progress *proceed);
 
-/* Of all points; `from` is after `to` if there are none. */
+/* Of all points, with a margin; `from` is after `to` if there are none. */
 TimeRange driftExtent(const Drifts &drifts);
 
 QByteArray driftCsv(const Drifts &drifts);

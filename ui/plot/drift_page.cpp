@@ -33,6 +33,7 @@ QLayout *vcpuBoxes(const GuestDrift &drift, const QList<GuestPlot *> &plots)
 			});
 		grid->addWidget(box, vcpu / LEGEND_COLUMNS, vcpu % LEGEND_COLUMNS);
 	}
+	grid->setHorizontalSpacing(2 * SWATCH_SIZE);
 	grid->setColumnStretch(LEGEND_COLUMNS, 1);
 	return grid;
 }

@@ -68,7 +68,7 @@ QPen GuestPlot::curvePen(int vcpu) const
 	return {_sharesCurve ? foregroundColor() : seriesColor(vcpu), 1};
 }
 
-OffsetPlot::OffsetPlot(const GuestDrift &drift) : GuestPlot(drift, 13, false)
+OffsetPlot::OffsetPlot(const GuestDrift &drift) : GuestPlot(drift, 15, false)
 {
 	setObjectName("offset");
 	setTopPadding(fontMetrics().height() * 3 / 2);
@@ -137,8 +137,8 @@ void OffsetPlot::rebuild()
 {
 	static const struct {
 		double size;
-		const char *name;
-	} units[] = {{1e9, "s"}, {1e6, "ms"}, {1e3, "µs"}};
+		const char *name, *ticksName;
+	} units[] = {{1e9, "s", "10⁹ ticks"}, {1e6, "ms", "10⁶ ticks"}, {1e3, "µs", "10³ ticks"}};
 	const auto isInside = [this](double x) {
 		return x >= seconds(range().from) && x <= seconds(range().to);
 	};
@@ -174,13 +174,13 @@ void OffsetPlot::rebuild()
 			return extent.high - extent.low >= 2 * each.size;
 		});
 
-	_unit = _drift.inTicks ? 1 : unit->size;
+	_unit = unit->size;
 	for (const KPlotObject *object : plotObjects())
 		for (KPlotPoint *point : object->points())
 			point->setY(point->y() / _unit);
 	setValueAxis({extent.low / _unit, extent.high / _unit}, MIN_OFFSET_SPAN / _unit,
 		     QString(_driftRemoved ? "Offset less drift (%1)" : "Offset change (%1)")
-			     .arg(_drift.inTicks ? "ticks" : unit->name));
+			     .arg(_drift.inTicks ? unit->ticksName : unit->name));
 }
 
 void OffsetPlot::drawProbes(QPainter *painter) const
@@ -319,10 +319,13 @@ RatePlot::RatePlot(const GuestDrift &drift) : GuestPlot(drift, 8, true)
 			const double ppm = 1e6 * (double(points[to].offset - points[from].offset)) /
 					   double(run);
 
-			rates << QPointF(seconds(points[from].time), ppm)
-			      << QPointF(seconds(points[to].time), ppm);
+			if (!from)
+				rates << QPointF(seconds(points[from].time), ppm);
+			rates << QPointF(seconds(points[to].time - run / 2), ppm);
 			from = to;
 		}
+		if (!rates.isEmpty())
+			rates << QPointF(seconds(points.last().time), rates.last().y());
 		_rates << rates;
 	}
 }

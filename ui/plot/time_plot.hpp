@@ -16,6 +16,7 @@ public:
 	TimePlot(int lines, bool hasTimeAxis, bool inTicks);
 
 	void setView(TimeRange range, const QVector<int64_t> &markers);
+	QSize sizeHint() const override { return minimumSize(); }
 
 Q_SIGNALS:
 	void rangeWanted(TimeRange range);

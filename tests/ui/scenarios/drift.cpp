@@ -88,11 +88,11 @@ SCENARIO(drift_points)
 		QVERIFY2(expected[0].first().y() * expected[0].last().y() < 0,
 			 "the middle is not at 0");
 		QCOMPARE(driftSamples(guest).size(), expected.size());
-		/* These vCPUs have samples of their own, so each has its line. */
-		QCOMPARE(driftLines(guest).size(), expected.size());
+		/* The vCPUs share one clock, whose line must fit the samples of each. */
+		QCOMPARE(driftLines(guest).size(), 1);
 		for (int vcpu = 0; vcpu < expected.size(); vcpu++) {
 			verifyPoints(driftSamples(guest)[vcpu], expected[vcpu]);
-			verifyLine(driftLines(guest)[vcpu], expected[vcpu]);
+			verifyLine(driftLines(guest).first(), expected[vcpu]);
 		}
 	}
 
