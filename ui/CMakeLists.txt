@@ -9,7 +9,7 @@ set(CMAKE_AUTORCC ON)
 
 # Models and views, which need no KernelShark.
 add_library(vmshark-views STATIC
-	align_dialog.cpp analysis.cpp clock_box.hpp drift_window.cpp
+	align_dialog.cpp analysis.cpp clock_box.hpp drift_window.cpp save_copies.cpp
 	dock/figures.cpp dock/lanes.cpp dock/table.cpp dock/vcpu_dock.cpp
 	plot/drift_data.cpp plot/drift_page.cpp plot/drift_plot.cpp plot/time_plot.cpp
 	../icons/icons.qrc)

@@ -14,7 +14,19 @@ std::shared_ptr<Analysis> Analysis::make(const SessionPtr &own, const progress *
 	return std::make_shared<Analysis>(own, vcpus);
 }
 
-Analysis::Analysis(SessionPtr own, GPtrArray *vcpus) : _session(std::move(own)), _vcpus(vcpus) {}
+Analysis::Analysis(SessionPtr own, GPtrArray *vcpus) : _session(std::move(own)), _vcpus(vcpus)
+{
+	ptr_array_for_each(const machine, each, _session->machines) {
+		if (each->role != MACHINE_GUEST)
+			continue;
+
+		verdict judged = verdict_of(_session.get(), each);
+
+		if (judged.in_doubt)
+			_doubts[machineIndex(each)] = shown(judged.sentence);
+		verdict_clear(&judged);
+	}
+}
 
 Analysis::~Analysis()
 {

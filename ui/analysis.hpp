@@ -35,12 +35,16 @@ public:
 	bool inTicks() const { return _session->reference->in_ticks; }
 	QStringList advice() const;
 
+	/* About a guest's clock; empty if there is none. */
+	QString doubt(int machineIndex) const { return _doubts.value(machineIndex); }
+
 	/* Made at its first use, as it is large. */
 	const exit_index *exits(unsigned grouping);
 
 private:
 	SessionPtr _session;
 	GPtrArray *_vcpus;
+	QMap<int, QString> _doubts;
 	exit_index *_exits = nullptr;
 	unsigned _grouping = 0;
 };

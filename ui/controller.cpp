@@ -10,19 +10,23 @@
 #include <QScopedValueRollback>
 
 #include "align_dialog.hpp"
+#include "save_copies.hpp"
 
 Controller::Controller(QMainWindow *window)
 	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
-	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand))
+	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand)),
+	  _saveCopies(makeAction("Save Aligned Copies…", nullptr, &Controller::saveCopies))
 {
 	QAction *drift =
 		makeAction(_drift->windowTitle(), ":/vmshark/drift.svg", &Controller::showDrift);
 	QAction *all = makeAction("Show all", nullptr, &Controller::showAll);
-	QMenu *tools = _stock.menu("Tools");
+	QMenu *tools = _stock.menu("Tools"), *file = _stock.menu("File");
 
 	all->setToolTip("Clear the markers and zoom out");
 	_dock = new VcpuDock({all, drift}, window);
 	window->addDockWidget(Qt::RightDockWidgetArea, _dock);
+	/* Before Quit. */
+	file->insertAction(file->actions().value(file->actions().size() - 1), _saveCopies);
 	tools->addSeparator();
 	tools->addActions({_dock->toggleViewAction(), drift, _alignByHand});
 
@@ -173,6 +177,7 @@ void Controller::refresh()
 	_dock->setContent(_snapshot, _analysis);
 	_drift->clockBox()->showClock(_snapshot.clock, _snapshot.hasGuests());
 	_alignByHand->setEnabled(_snapshot.machines.size() > 1);
+	_saveCopies->setEnabled(_snapshot.machines.size() > 1);
 	if (_snapshot.identity != before)
 		analyse();
 	if (_drift->isVisible())
@@ -289,6 +294,14 @@ void Controller::alignByHand()
 		noteRefusal(shown(err.text));
 	else
 		_stock.reload();
+}
+
+void Controller::saveCopies()
+{
+	if (const SessionPtr own = ownSession())
+		saveAlignedCopies(own, _stock.window());
+	else
+		_dock->setContent(_snapshot, _analysis);
 }
 
 /* As one list, so that they all come in one load, whatever libtracecmd makes of them. */

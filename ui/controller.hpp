@@ -44,6 +44,7 @@ private:
 	void showStall(const stall &which);
 	void setClock(clock_mode mode);
 	void alignByHand();
+	void saveCopies();
 	void loadPeers();
 
 	Stock _stock;
@@ -51,7 +52,7 @@ private:
 	Navigator _navigator{_stock, _snapshot};
 	DriftWindow *_drift;
 	VcpuDock *_dock;
-	QAction *_alignByHand;
+	QAction *_alignByHand, *_saveCopies;
 	std::shared_ptr<Analysis> _analysis;
 	ViewState _view;
 	Job _analysing, _measuring;

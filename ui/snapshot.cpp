@@ -25,13 +25,6 @@ LoadedMachine loadedMachine(const session *all, const machine *source)
 	loaded.host = indexOf(all, source->host);
 	loaded.isAligned = machine_is_aligned(source);
 	loaded.traced = {source->census.first_ts, source->census.last_ts};
-	if (source->role == MACHINE_GUEST) {
-		verdict judged = verdict_of(all, source);
-
-		if (judged.in_doubt)
-			loaded.doubt = shown(judged.sentence);
-		verdict_clear(&judged);
-	}
 	if (manual.has_offset)
 		loaded.manualOffset = QString::number(manual.offset);
 	for (guint i = 0; manual.tids && i < manual.tids->len; i++)

@@ -17,7 +17,6 @@ struct LoadedMachine {
 	int host = -1;
 	bool isAligned = false;
 	TimeRange traced = {0, 0};
-	QString doubt;			 /* about a guest's clock; empty if there is none */
 	QString manualOffset, manualMap; /* as the user gave them */
 };
 

@@ -128,8 +128,6 @@ void reportDockUpdates(QWidget *window)
 				const int64_t from = first + (length - span) / 4 * quarters;
 
 				times << dockUpdateMs(window, dock, {from, from + span});
-				if (qEnvironmentVariableIsSet("DBG"))
-					printf("tab %d span %ld %.1f\n", tab, span, times.last());
 			}
 	}
 	std::sort(times.begin(), times.end());

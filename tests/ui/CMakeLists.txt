@@ -86,7 +86,7 @@ foreach(name
 	tabs sorting_and_copying dark_palette)
 	scenario(${name} ${launcher} ${generated}/crowded)
 endforeach()
-foreach(name drift_marks doubt_badge align_by_hand)
+foreach(name drift_marks doubt_badge align_by_hand save_aligned_copies)
 	scenario(${name} ${launcher} ${generated}/biased)
 endforeach()
 scenario(scaled_and_nested_guests ${launcher} ${generated}/scaled-nested)

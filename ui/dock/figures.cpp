@@ -113,8 +113,7 @@ QVector<VcpuRow> joinedVcpus(const Snapshot &snapshot, const Analysis *analysis)
 	return rows;
 }
 
-Table vcpuTable(const Snapshot &snapshot, const QVector<VcpuRow> &rows, const Analysis *analysis,
-		TimeRange range)
+Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, TimeRange range)
 {
 	const bool inTicks = analysis && analysis->inTicks();
 	Table table = {{"Guest", "vCPU", "Host thread", "Host CPUs", "Time", "Steal",
@@ -126,7 +125,7 @@ Table vcpuTable(const Snapshot &snapshot, const QVector<VcpuRow> &rows, const An
 		Cell thread =
 			row.hostTid ? row.hostTask + '-' + QString::number(row.hostTid) : "unknown";
 
-		guest.toolTip = snapshot.machines.value(row.guestMachine).doubt;
+		guest.toolTip = analysis ? analysis->doubt(row.guestMachine) : QString();
 		guest.warns = !guest.toolTip.isEmpty();
 		thread.toolTip =
 			row.hostTid

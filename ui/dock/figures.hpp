@@ -10,8 +10,7 @@
 QVector<VcpuRow> joinedVcpus(const Snapshot &snapshot, const Analysis *analysis);
 
 /* With no analysis yet, the figures are blank. */
-Table vcpuTable(const Snapshot &snapshot, const QVector<VcpuRow> &rows, const Analysis *analysis,
-		TimeRange range);
+Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, TimeRange range);
 
 QVector<stall> longestStalls(const Analysis &analysis, TimeRange range);
 Table stallTable(const Analysis &analysis, const QVector<stall> &stalls);

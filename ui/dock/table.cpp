@@ -5,6 +5,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
@@ -195,12 +196,9 @@ TableView::TableView(const char *name)
 	sortByColumn(-1, Qt::AscendingOrder);
 	setSortingEnabled(true);
 
-	copy->setShortcut(QKeySequence::Copy);
-	copy->setShortcutContext(Qt::WidgetShortcut);
 	addAction(copy);
 	setContextMenuPolicy(Qt::ActionsContextMenu);
-	connect(copy, &QAction::triggered, this,
-		[this] { QApplication::clipboard()->setText(copiedText()); });
+	connect(copy, &QAction::triggered, this, &TableView::copyRows);
 	connect(this, &QTreeView::activated, this, [this](const QModelIndex &index) {
 		Q_EMIT rowActivated(_sorted.mapToSource(index).row());
 	});
@@ -266,7 +264,15 @@ int TableView::wholeHeight() const
 	       2 * frameWidth() + (scrolls ? horizontalScrollBar()->sizeHint().height() : 0);
 }
 
-QString TableView::copiedText() const
+void TableView::keyPressEvent(QKeyEvent *event)
+{
+	if (event->matches(QKeySequence::Copy))
+		copyRows();
+	else
+		QTreeView::keyPressEvent(event);
+}
+
+void TableView::copyRows() const
 {
 	QStringList lines, cells;
 
@@ -281,5 +287,5 @@ QString TableView::copiedText() const
 			cells << cell(_sorted.index(row, column)).text;
 		lines << cells.join('\t');
 	}
-	return lines.join('\n') + '\n';
+	QApplication::clipboard()->setText(lines.join('\n') + '\n');
 }

@@ -67,9 +67,6 @@ public:
 		return _model.cell(_sorted.mapToSource(index));
 	}
 
-	/* The selected rows, or with none all, as tab-separated text under the headings. */
-	QString copiedText() const;
-
 	/* Kept, as most texts outlast a change of range. */
 	QStaticText laidOut(const QString &text) const;
 
@@ -80,7 +77,12 @@ Q_SIGNALS:
 	/* The row's place in the table, however it is sorted. */
 	void rowActivated(int row);
 
+protected:
+	void keyPressEvent(QKeyEvent *event) override;
+
 private:
+	/* The selected rows, or with none all, as tab-separated text under the headings. */
+	void copyRows() const;
 	void fitColumns(const Table &table, bool mayShrink);
 
 	TableModel _model;

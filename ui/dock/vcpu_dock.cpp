@@ -191,7 +191,7 @@ void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analys
 	_stallList.clear();
 	for (TableView *view : {_stalls, _exits, _culprits, _victims})
 		view->setTable({});
-	_vcpus->setTable(vcpuTable(_snapshot, _rows, analysis.get(),
+	_vcpus->setTable(vcpuTable(_rows, analysis.get(),
 				   analysis ? analysis->clipped(_view.selection()) : TimeRange()));
 	refresh();
 	if (analysis && std::exchange(_nRowsFitted, int(_rows.size())) != _rows.size())
@@ -225,7 +225,7 @@ void VcpuDock::refresh()
 				: _analysis->duration(range.to - range.from) +
 					  (_view.markers.size() == 2 ? " between the markers"
 								     : " in view"));
-	_vcpus->setTable(vcpuTable(_snapshot, _rows, _analysis.get(), range));
+	_vcpus->setTable(vcpuTable(_rows, _analysis.get(), range));
 }
 
 void VcpuDock::refreshTab()

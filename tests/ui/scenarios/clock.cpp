@@ -77,8 +77,7 @@ qint64 wrongOffset(const Generated &session)
 
 void verifyAlignedByHand(const Generated &session)
 {
-	VERIFY_NONE(timeFaults(BIASED_GUEST,
-			       reportedTimes(session.path(BIASED_GUEST), wrongOffset(session)), 0));
+	VERIFY_NONE(timeFaults(BIASED_GUEST, session.storedTimes("vm0", wrongOffset(session)), 0));
 	QCOMPARE(dockColumn("vcpus", "Host thread"),
 		 QStringList({session.task("host", session.hostTid("vm0", 1)),
 			      session.task("host", session.hostTid("vm0", 0))}));
@@ -107,4 +106,28 @@ SCENARIO(align_by_hand)
 SCENARIO(restore_aligned_by_hand)
 {
 	verifyAlignedByHand(Generated("biased"));
+}
+
+SCENARIO(save_aligned_copies)
+{
+	constexpr qint64 TOLERANCE = 20;
+	const QString folder = scratchPath("copies");
+	const auto save = [&] {
+		QString answer;
+
+		expectFileDialog(folder);
+		expectDialog("QMessageBox", [&](QWidget *box) {
+			answer = static_cast<QMessageBox *>(box)->text();
+			press(button(box, "OK"));
+		});
+		chooseMenu({"File", "Save Aligned Copies…"});
+		return answer;
+	};
+
+	QVERIFY(QDir().mkdir(folder));
+	QCOMPARE(save(), "Wrote 2 files to " + folder + '.');
+	/* In the original, trace-cmd shows the guest 20 us away from where the window has it. */
+	VERIFY_NONE(
+		timeFaults(BIASED_GUEST, reportedTimes(folder + '/' + BIASED_GUEST), TOLERANCE));
+	QVERIFY(save().startsWith("Nothing was written"));
 }

@@ -109,8 +109,15 @@ SCENARIO(figures_follow_zoom)
 		verifyFigures(visibleRange());
 		QVERIFY(dockColumn("vcpus", "Steal") != before);
 	}
-	press(button(mainWindow(), ">"));
+
+	/* KernelShark pans, and does not return, for as long as the button is down. */
+	QAbstractButton *right = button(mainWindow(), ">");
+	const qint64 start = visibleRange().from;
+
+	QTimer::singleShot(0, right, [right] { QTest::mouseRelease(right, Qt::LeftButton); });
+	QTest::mousePress(right, Qt::LeftButton);
 	settle();
+	QVERIFY(visibleRange().from > start);
 	verifyFigures(visibleRange());
 }
 

@@ -51,7 +51,11 @@ SCENARIO(scaled_and_nested_guests)
 
 	QCOMPARE(nListed(), session.nEvents());
 	VERIFY_NONE(session.guestTimeFaults());
-	VERIFY_NONE(warnings());
+	/* The generator gives the guest that is also a host no KVM events. Nothing else is amiss.
+	 */
+	QVERIFY2(warnings().startsWith("trace-vm0.dat: KVM's entries") &&
+			 !warnings().contains('\n'),
+		 qPrintable(warnings()));
 }
 
 static QStringList offeredSessions;

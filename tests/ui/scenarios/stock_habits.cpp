@@ -35,7 +35,10 @@ SCENARIO(host_and_guest_on_the_command_line)
 {
 	QCOMPARE(nListed(), N_HOST_EVENTS + N_GUEST1_EVENTS);
 	VERIFY_NONE(sample::timeFaults(Clock::HOST, {HOST, GUEST1}));
-	QCOMPARE(vcpuRows(), VCPU_ROWS.mid(0, 2));
+	/* The guest that is not loaded is known from the host's events. */
+	QCOMPARE(vcpuRows().mid(0, 2), VCPU_ROWS.mid(0, 2));
+	QCOMPARE(dockColumn("vcpus", "Host thread").mid(2),
+		 QStringList({"CPU 0/KVM-217", "CPU 1/KVM-218"}));
 	QCOMPARE(comboPlots(), combos().mid(0, 2));
 	QVERIFY(loadPeersButton()->text().contains("1 peer"));
 	loadPeers();

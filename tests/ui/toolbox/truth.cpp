@@ -180,17 +180,12 @@ int Generated::nEvents() const
 	return total;
 }
 
-Times Generated::trueTimes(const QString &guest) const
+Times Generated::timesIn(const QString &guest, TruthColumn column, qint64 shift) const
 {
-	enum {
-		CPU,
-		STORED,
-		TRUE_NS
-	};
 	Times times;
 
 	for (const QStringList &row : tsvRows(path("truth-" + guest + ".tsv")))
-		times[row[CPU].toInt()] << row[TRUE_NS].toLongLong();
+		times[row[CPU].toInt()] << row[column].toLongLong() + shift;
 	return times;
 }
 

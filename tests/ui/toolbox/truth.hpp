@@ -45,8 +45,12 @@ public:
 	QString path(const QString &file) const { return _folder + '/' + file; }
 	int nEvents() const;
 
-	/* On the host's clock. */
-	Times trueTimes(const QString &guest) const;
+	/* On the host's clock, and on the guest's own. */
+	Times trueTimes(const QString &guest) const { return timesIn(guest, TRUE_NS, 0); }
+	Times storedTimes(const QString &guest, qint64 shift) const
+	{
+		return timesIn(guest, STORED, shift);
+	}
 
 	/* How the loaded guests differ from the truth, or nothing. */
 	QString guestTimeFaults() const;
@@ -68,6 +72,13 @@ public:
 		      const QString &hostBuffer = "trace.dat") const;
 
 private:
+	enum TruthColumn {
+		CPU,
+		STORED,
+		TRUE_NS
+	};
+
+	Times timesIn(const QString &guest, TruthColumn column, qint64 shift) const;
 	QJsonObject machine(const QString &name) const;
 
 	QString _folder;
