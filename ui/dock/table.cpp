@@ -16,7 +16,7 @@
 
 namespace {
 
-constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
+constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 32;
 constexpr int MAX_LAID_OUT = 4000;
 constexpr int MARGIN = 3, FIGURE_GAP = 8;
 

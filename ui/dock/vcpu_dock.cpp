@@ -43,7 +43,7 @@ VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
 	toggleViewAction()->setIcon(windowIcon());
 	_loadPeers->setObjectName("loadPeers");
 	_warnings->setStyleSheet("#warnings { background: #fff3cd; color: #4d3800; padding: 6px }");
-	_moment->setFixedHeight(4 * fontMetrics().lineSpacing());
+	_moment->setFixedHeight(2 * MAX_MOMENTS_SHOWN * (fontMetrics().lineSpacing() + 1));
 	_moment->setAlignment(Qt::AlignTop);
 	_splitter->addWidget(_vcpus);
 	_splitter->addWidget(makeLanes());
@@ -161,10 +161,8 @@ void VcpuDock::showNotes()
 /* The table and the lanes get what they need, up to a quarter and a third. */
 void VcpuDock::shareHeight()
 {
-	widget()->layout()->activate();
-
-	const int all = _splitter->height() - 2 * _splitter->handleWidth(),
-		  slack = fontMetrics().height() / 4;
+	/* The window's height, as ours lags behind it when it has just been enlarged. */
+	const int all = window()->height() * 4 / 5, slack = fontMetrics().height() / 4;
 	const int table = std::min(all / 4, _vcpus->wholeHeight() + slack);
 	const int lanes =
 		std::min(all / 3, _lanes->sizeHint().height() +

@@ -113,9 +113,12 @@ SCENARIO(figures_follow_zoom)
 	/* KernelShark pans, and does not return, for as long as the button is down. */
 	QAbstractButton *right = button(mainWindow(), ">");
 	const qint64 start = visibleRange().from;
+	QTimer release;
 
-	QTimer::singleShot(0, right, [right] { QTest::mouseRelease(right, Qt::LeftButton); });
-	QTest::mousePress(right, Qt::LeftButton);
+	QObject::connect(&release, &QTimer::timeout, right, &QAbstractButton::released);
+	release.start(1);
+	Q_EMIT right->pressed();
+	release.stop();
 	settle();
 	QVERIFY(visibleRange().from > start);
 	verifyFigures(visibleRange());
