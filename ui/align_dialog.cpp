@@ -18,6 +18,8 @@ AlignDialog::AlignDialog(const Snapshot &snapshot, QWidget *parent) : QDialog(pa
 		new QRegularExpressionValidator(QRegularExpression("-?[0-9]{0,19}"), this));
 	_threads->setValidator(
 		new QRegularExpressionValidator(QRegularExpression("[0-9, ]*"), this));
+	_offset->setMinimumWidth(
+		fontMetrics().horizontalAdvance(QString::number(INT64_MIN) + "00"));
 	_offset->setPlaceholderText("automatic");
 	_threads->setPlaceholderText("automatic");
 	form->addRow("&Guest:", _guest);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Asks for a guest's offset and threads, where the user knows better than the files and the events.
- */
+/* Asks for a guest's offset and threads, where the user knows better. */
 #pragma once
 
 #include <QComboBox>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Work on a session in the background. A new start cancels the last one, whose result is dropped.
- */
+/* Work on a session in the background. A new start cancels the last, and drops its result. */
 #pragma once
 
 #include <QThread>

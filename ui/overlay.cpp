@@ -74,12 +74,16 @@ private:
 	int _y;
 };
 
-/* The vCPU that the plot shows at that time, if any. */
+/* The vCPU that the plot shows at that time, if any: a task's is the one it is on or waits for. */
 const vcpu *vcpuShown(const QVector<const vcpu *> &vcpus, const Plot &plot, int64_t time)
 {
+	stall found;
+
 	for (const vcpu *each : vcpus)
-		if (plot.type & KSHARK_CPU_DRAW ? each->number == plot.id
-						: timeline_task_at(each->tasks, time) == plot.id)
+		if (plot.type & KSHARK_CPU_DRAW
+			    ? each->number == plot.id
+			    : timeline_task_at(each->tasks, time) == plot.id ||
+				      (stall_at(each, time, &found) && found.guest_pid == plot.id))
 			return each;
 	return nullptr;
 }

@@ -15,7 +15,6 @@ set_target_properties(window-driver PROPERTIES
 target_compile_definitions(window-driver PRIVATE SAMPLE_DIR="${sample}" GENERATED_DIR="${generated}")
 target_compile_options(window-driver PRIVATE -O1)
 target_include_directories(window-driver PRIVATE . ${PROJECT_SOURCE_DIR})
-target_precompile_headers(window-driver PRIVATE <QtWidgets> <QTest>)
 target_link_libraries(window-driver PRIVATE
 	Qt5::Test Qt5::Widgets KF5::Plotting PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY})
 

@@ -17,6 +17,11 @@ SCENARIO(first_view)
 	QVERIFY(!hasWarningIcon("guest1"));
 	QVERIFY(!loadPeersButton()->isVisible());
 
+	const QString tip = vcpuFigure("guest1", 1, "Top culprit", Qt::ToolTipRole);
+
+	QVERIFY2(QTextDocumentFragment::fromHtml(tip).toPlainText().contains("<idle>"),
+		 "a task's name was taken for markup");
+
 	for (const QIcon &icon :
 	     {dock()->windowIcon(), driftButton()->icon(), driftWindow()->windowIcon(),
 	      menuAction({"Tools", "vCPUs"})->icon(), menuAction({"Tools", "Clock drift"})->icon()})
