@@ -10,20 +10,23 @@
 #include <QScopedValueRollback>
 
 #include "align_dialog.hpp"
-#include "overlay.hpp"
+#include "save_copies.hpp"
 
 Controller::Controller(QMainWindow *window)
 	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
-	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand))
+	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand)),
+	  _saveCopies(makeAction("Save Aligned Copies…", nullptr, &Controller::saveCopies))
 {
 	QAction *drift =
 		makeAction(_drift->windowTitle(), ":/vmshark/drift.svg", &Controller::showDrift);
 	QAction *all = makeAction("Show all", nullptr, &Controller::showAll);
-	QMenu *tools = _stock.menu("Tools");
+	QMenu *tools = _stock.menu("Tools"), *file = _stock.menu("File");
 
 	all->setToolTip("Clear the markers and zoom out");
 	_dock = new VcpuDock({all, drift}, window);
 	window->addDockWidget(Qt::RightDockWidgetArea, _dock);
+	/* Before Quit. */
+	file->insertAction(file->actions().value(file->actions().size() - 1), _saveCopies);
 	tools->addSeparator();
 	tools->addActions({_dock->toggleViewAction(), drift, _alignByHand});
 
@@ -112,7 +115,6 @@ void Controller::awaitLoad()
 	if (load == _watchedLoad)
 		return;
 	_watchedLoad = load;
-	_geometryBeforeLoad = _stock.window()->geometry();
 	_dock->widget()->setEnabled(false);
 	_drift->setEnabled(false);
 	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
@@ -158,10 +160,9 @@ void Controller::loadEnded()
 		_dock->setContent(_snapshot, _analysis);
 		_stock.restoreCpuCollections();
 		/* KernelShark shrinks its window after any error, as if it were empty. */
-		if (!_snapshot.machines.isEmpty() && _geometryBeforeLoad.isValid())
-			_stock.window()->setGeometry(_geometryBeforeLoad);
+		if (!_snapshot.machines.isEmpty() && _paintedSize.isValid())
+			_stock.window()->resize(_paintedSize);
 	}
-	_geometryBeforeLoad = {};
 }
 
 void Controller::refresh()
@@ -176,6 +177,7 @@ void Controller::refresh()
 	_dock->setContent(_snapshot, _analysis);
 	_drift->clockBox()->showClock(_snapshot.clock, _snapshot.hasGuests());
 	_alignByHand->setEnabled(_snapshot.machines.size() > 1);
+	_saveCopies->setEnabled(_snapshot.machines.size() > 1);
 	if (_snapshot.identity != before)
 		analyse();
 	if (_drift->isVisible())
@@ -204,7 +206,8 @@ void Controller::analyse()
 				_analysis = result;
 				_dock->setContent(_snapshot, result);
 				/* The shading is all that is new, and painting is slow. */
-				if (_snapshot.hasGuests())
+				if (_stock.hasRows() &&
+				    overlay().shadesAnything(_stock.visibleRange(), _stock.nBins()))
 					_stock.canvas()->update();
 			});
 }
@@ -228,8 +231,7 @@ void Controller::draw(kshark_cpp_argv *argv, const Plot &plot)
 
 	/* Until a load has been taken in, the streams may not be those of the snapshot. */
 	if (!_changed)
-		Overlay{_snapshot, _analysis.get(), _navigator.timeShift()}.draw(argv, plot,
-										 hasRoomAbove);
+		overlay().draw(argv, plot, hasRoomAbove);
 }
 
 /* No signal says that the range or a marker has moved, but the graph is then painted. */
@@ -240,6 +242,7 @@ void Controller::followGraph()
 
 	const ViewState view = _navigator.view();
 
+	_paintedSize = _stock.window()->size();
 	if (view == _view)
 		return;
 	_view = view;
@@ -291,6 +294,14 @@ void Controller::alignByHand()
 		noteRefusal(shown(err.text));
 	else
 		_stock.reload();
+}
+
+void Controller::saveCopies()
+{
+	if (const SessionPtr own = ownSession())
+		saveAlignedCopies(own, _stock.window());
+	else
+		_dock->setContent(_snapshot, _analysis);
 }
 
 /* As one list, so that they all come in one load, whatever libtracecmd makes of them. */

@@ -9,6 +9,7 @@
 #include "drift_window.hpp"
 #include "job.hpp"
 #include "navigator.hpp"
+#include "overlay.hpp"
 
 class Controller : public QObject {
 	Q_OBJECT
@@ -36,12 +37,14 @@ private:
 	SessionPtr ownSession();
 	void analyse();
 	void measure();
+	Overlay overlay() const { return {_snapshot, _analysis.get(), _navigator.timeShift()}; }
 
 	void showDrift();
 	void showAll() { _navigator.showAll(); }
 	void showStall(const stall &which);
 	void setClock(clock_mode mode);
 	void alignByHand();
+	void saveCopies();
 	void loadPeers();
 
 	Stock _stock;
@@ -49,13 +52,13 @@ private:
 	Navigator _navigator{_stock, _snapshot};
 	DriftWindow *_drift;
 	VcpuDock *_dock;
-	QAction *_alignByHand;
+	QAction *_alignByHand, *_saveCopies;
 	std::shared_ptr<Analysis> _analysis;
 	ViewState _view;
 	Job _analysing, _measuring;
 
 	QPointer<QWidget> _watchedLoad;
-	QRect _geometryBeforeLoad;
+	QSize _paintedSize; /* of the window, outside loads */
 	bool _sized = false, _navigating = false;
 	QAtomicInt _changed;
 	QMutex _refusalLock;

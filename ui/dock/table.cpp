@@ -5,7 +5,9 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QHeaderView>
+#include <QKeyEvent>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 #include <numeric>
@@ -14,9 +16,12 @@
 
 namespace {
 
-constexpr int PICTURE_CHARACTERS = 13, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 20;
+constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 32;
+constexpr int MAX_LAID_OUT = 4000;
+constexpr int MARGIN = 3, FIGURE_GAP = 8;
 
-class PictureDelegate : public QStyledItemDelegate {
+/* It paints all of a cell itself: the style's way takes longer than a frame for a full table. */
+class CellDelegate : public QStyledItemDelegate {
 public:
 	using QStyledItemDelegate::QStyledItemDelegate;
 
@@ -24,16 +29,52 @@ public:
 		   const QModelIndex &index) const override
 	{
 		const Cell &cell = static_cast<TableView *>(parent())->cell(index);
-		const QRectF area = option.rect.adjusted(3, 2, -3, -2);
+		const bool selected = option.state & QStyle::State_Selected;
+		QRect area = option.rect.adjusted(MARGIN, 0, -MARGIN, 0);
 
-		QStyledItemDelegate::paint(painter, option, index);
+		if (selected)
+			painter->fillRect(option.rect, option.palette.highlight());
+		if (cell.warns) {
+			index.data(Qt::DecorationRole)
+				.value<QIcon>()
+				.paint(painter, area, Qt::AlignLeft);
+			area.setLeft(area.left() + area.height() + MARGIN);
+		}
+		painter->setPen(option.palette.color(selected ? QPalette::HighlightedText
+							      : QPalette::Text));
 		if (cell.picture == Cell::STATES)
-			paintStates(painter, area, cell.values, option.palette);
+			paintStates(painter, area.adjusted(0, 2, 0, -2), cell.values,
+				    option.palette);
 		else if (cell.picture == Cell::HISTOGRAM)
-			paintHistogram(painter, area, cell.values);
+			paintHistogram(painter, area.adjusted(0, 2, 0, -2), cell.values);
+		else
+			paintText(painter, area, cell);
+	}
+
+	QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
+	{
+		return {QStyledItemDelegate::sizeHint(option, index).width() + FIGURE_GAP,
+			option.fontMetrics.height() + 1};
 	}
 
 private:
+	void paintText(QPainter *painter, const QRect &area, const Cell &cell) const
+	{
+		const auto *view = static_cast<TableView *>(parent());
+		const QStaticText text = view->laidOut(cell.text);
+		const int room = area.width() - int(text.size().width());
+
+		if (room < 0)
+			painter->drawText(area, Qt::TextSingleLine,
+					  view->fontMetrics().elidedText(cell.text, Qt::ElideRight,
+									 area.width()));
+		else
+			painter->drawStaticText(
+				area.left() +
+					(cell.isFigure() ? std::max(room - FIGURE_GAP, 0) : 0),
+				area.top(), text);
+	}
+
 	static void paintStates(QPainter *painter, QRectF area, const QVector<qint64> &ns,
 				const QPalette &palette)
 	{
@@ -115,14 +156,14 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
 	case Qt::AccessibleTextRole:
 		return content.text;
 	case SortRole:
-		return content.sortKey.isNull() ? content.text : content.sortKey;
+		return content.isFigure() ? content.sortKey : content.text;
 	case Qt::ToolTipRole:
 		return tip.isEmpty() ? QVariant() : plainToolTip(tip);
 	case Qt::TextAlignmentRole:
 		return int(Qt::AlignVCenter |
-			   (content.sortKey.isNull() ? Qt::AlignLeft : Qt::AlignRight));
+			   (content.isFigure() ? Qt::AlignRight : Qt::AlignLeft));
 	case Qt::DecorationRole:
-		return content.warns ? QIcon(":/vmshark/warning.svg") : QVariant();
+		return content.warns ? _warning : QVariant();
 	default:
 		return {};
 	}
@@ -130,9 +171,11 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
 {
-	return orientation == Qt::Horizontal && role == Qt::DisplayRole
-		       ? _table.headings.value(section)
-		       : QVariant();
+	if (orientation != Qt::Horizontal)
+		return {};
+	if (role == Qt::TextAlignmentRole && rowCount() && !cell(index(0, section)).picture)
+		return data(index(0, section), role);
+	return role == Qt::DisplayRole ? _table.headings.value(section) : QVariant();
 }
 
 TableView::TableView(const char *name)
@@ -143,8 +186,9 @@ TableView::TableView(const char *name)
 	_sorted.setSourceModel(&_model);
 	_sorted.setSortRole(TableModel::SortRole);
 	setModel(&_sorted);
-	setItemDelegate(new PictureDelegate(this));
+	setItemDelegate(new CellDelegate(this));
 	setRootIsDecorated(false);
+	setEditTriggers(NoEditTriggers);
 	setUniformRowHeights(true);
 	setAllColumnsShowFocus(true);
 	setSelectionMode(ExtendedSelection);
@@ -152,18 +196,15 @@ TableView::TableView(const char *name)
 	sortByColumn(-1, Qt::AscendingOrder);
 	setSortingEnabled(true);
 
-	copy->setShortcut(QKeySequence::Copy);
-	copy->setShortcutContext(Qt::WidgetShortcut);
 	addAction(copy);
 	setContextMenuPolicy(Qt::ActionsContextMenu);
-	connect(copy, &QAction::triggered, this,
-		[this] { QApplication::clipboard()->setText(copiedText()); });
+	connect(copy, &QAction::triggered, this, &TableView::copyRows);
 	connect(this, &QTreeView::activated, this, [this](const QModelIndex &index) {
 		Q_EMIT rowActivated(_sorted.mapToSource(index).row());
 	});
 }
 
-void TableView::setTable(Table table)
+void TableView::setTable(const Table &table)
 {
 	const bool sameColumns = _model.columnCount() == table.headings.size();
 
@@ -171,37 +212,67 @@ void TableView::setTable(Table table)
 	fitColumns(table, !sameColumns);
 }
 
-/* Columns only grow, so that they neither jump as the figures change nor undo the user's widths. */
+/*
+ * Columns only grow, so that they neither jump as the figures change nor undo the user's widths.
+ * The last one takes what is left.
+ */
 void TableView::fitColumns(const Table &table, bool mayShrink)
 {
-	const QFontMetrics metrics = fontMetrics();
-	const int character = metrics.horizontalAdvance('0');
+	const int character = fontMetrics().horizontalAdvance('0');
 
 	if (mayShrink)
 		_widths = QVector<int>(table.headings.size());
 	for (int column = 0; column < table.headings.size(); column++) {
-		int width = metrics.horizontalAdvance(table.headings[column]) + character / 2;
+		int width = int(laidOut(table.headings[column]).size().width()) + character;
 
 		for (const QVector<Cell> &row : table.rows.mid(0, MEASURED_ROWS)) {
 			const Cell &content = row[column];
 
-			width = std::max(width, content.picture
-							? PICTURE_CHARACTERS * character
-							: metrics.horizontalAdvance(content.text) +
-								  content.warns * 3 * character);
+			if (content.picture || column == table.headings.size() - 1)
+				width = std::max(width, PICTURE_CHARACTERS * character);
+			else
+				width = std::max(width, int(laidOut(content.text).size().width()) +
+								content.isFigure() * FIGURE_GAP +
+								content.warns * 3 * character);
 		}
-		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + character + 2;
+		width = std::min(width, MAX_COLUMN_CHARACTERS * character) + 2 * MARGIN + 2;
 		if (width > _widths[column])
 			setColumnWidth(column, _widths[column] = width);
 	}
 }
 
-int TableView::wholeWidth() const
+QStaticText TableView::laidOut(const QString &text) const
 {
-	return std::accumulate(_widths.begin(), _widths.end(), 2 * frameWidth());
+	if (const auto found = _laidOut.constFind(text); found != _laidOut.cend())
+		return *found;
+
+	QStaticText made(text);
+
+	made.setTextFormat(Qt::PlainText);
+	made.prepare({}, font());
+	if (_laidOut.size() > MAX_LAID_OUT)
+		_laidOut.clear();
+	return *_laidOut.insert(text, made);
 }
 
-QString TableView::copiedText() const
+int TableView::wholeHeight() const
+{
+	const bool scrolls =
+		std::accumulate(_widths.begin(), _widths.end(), 2 * frameWidth()) > width();
+
+	return header()->sizeHint().height() + _model.rowCount() * sizeHintForRow(0) +
+	       2 * frameWidth() + (scrolls ? horizontalScrollBar()->sizeHint().height() : 0);
+}
+
+void TableView::keyPressEvent(QKeyEvent *event)
+{
+	if (event->matches(QKeySequence::Copy))
+		copyRows();
+	else
+		QTreeView::keyPressEvent(event);
+}
+
+void TableView::copyRows() const
 {
 	QStringList lines, cells;
 
@@ -216,5 +287,5 @@ QString TableView::copiedText() const
 			cells << cell(_sorted.index(row, column)).text;
 		lines << cells.join('\t');
 	}
-	return lines.join('\n') + '\n';
+	QApplication::clipboard()->setText(lines.join('\n') + '\n');
 }

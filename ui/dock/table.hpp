@@ -4,6 +4,7 @@
 
 #include <QAbstractTableModel>
 #include <QSortFilterProxyModel>
+#include <QStaticText>
 #include <QTreeView>
 
 struct Cell {
@@ -16,8 +17,10 @@ struct Cell {
 	Cell(QString label = {}) : text(std::move(label)) {}
 	Cell(QString label, qint64 value) : text(std::move(label)), sortKey(value) {}
 
+	bool isFigure() const { return !sortKey.isNull(); }
+
 	QString text;
-	QVariant sortKey; /* null: by the text. A cell that has one is a figure, aligned right */
+	QVariant sortKey; /* null: by the text */
 	QString toolTip;
 	bool warns = false;
 	Picture picture = NONE; /* drawn from `values` in place of the text */
@@ -49,6 +52,7 @@ public:
 
 private:
 	Table _table;
+	QIcon _warning{":/vmshark/warning.svg"};
 };
 
 class TableView : public QTreeView {
@@ -57,26 +61,32 @@ class TableView : public QTreeView {
 public:
 	explicit TableView(const char *name);
 
-	void setTable(Table table);
+	void setTable(const Table &table);
 	const Cell &cell(const QModelIndex &index) const
 	{
 		return _model.cell(_sorted.mapToSource(index));
 	}
 
-	/* The selected rows, or with none all, as tab-separated text under the headings. */
-	QString copiedText() const;
+	/* Kept, as most texts outlast a change of range. */
+	QStaticText laidOut(const QString &text) const;
 
-	/* That shows every column. */
-	int wholeWidth() const;
+	/* That shows every row. */
+	int wholeHeight() const;
 
 Q_SIGNALS:
 	/* The row's place in the table, however it is sorted. */
 	void rowActivated(int row);
 
+protected:
+	void keyPressEvent(QKeyEvent *event) override;
+
 private:
+	/* The selected rows, or with none all, as tab-separated text under the headings. */
+	void copyRows() const;
 	void fitColumns(const Table &table, bool mayShrink);
 
 	TableModel _model;
 	QSortFilterProxyModel _sorted;
 	QVector<int> _widths;
+	mutable QHash<QString, QStaticText> _laidOut;
 };

@@ -16,6 +16,7 @@ public:
 	TimePlot(int lines, bool hasTimeAxis, bool inTicks);
 
 	void setView(TimeRange range, const QVector<int64_t> &markers);
+	QSize sizeHint() const override { return minimumSize(); }
 
 Q_SIGNALS:
 	void rangeWanted(TimeRange range);
@@ -46,6 +47,7 @@ protected:
 	void addLine(const QVector<QPointF> &points, const QPen &pen);
 
 	void drawAxes(QPainter *painter) override;
+	void changeEvent(QEvent *event) override;
 	void paintEvent(QPaintEvent *event) override;
 	void wheelEvent(QWheelEvent *event) override;
 	void mousePressEvent(QMouseEvent *event) override;
@@ -53,6 +55,7 @@ protected:
 	void mouseReleaseEvent(QMouseEvent *event) override;
 
 private:
+	void takeColors();
 	void drawLabels(QPainter *painter) const;
 
 	bool _hasTimeAxis, _inTicks, _stale = true;

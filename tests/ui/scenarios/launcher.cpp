@@ -17,6 +17,11 @@ SCENARIO(first_view)
 	QVERIFY(!hasWarningIcon("guest1"));
 	QVERIFY(!loadPeersButton()->isVisible());
 
+	const QString tip = vcpuFigure("guest1", 1, "Top culprit", Qt::ToolTipRole);
+
+	QVERIFY2(QTextDocumentFragment::fromHtml(tip).toPlainText().contains("<idle>"),
+		 "a task's name was taken for markup");
+
 	for (const QIcon &icon :
 	     {dock()->windowIcon(), driftButton()->icon(), driftWindow()->windowIcon(),
 	      menuAction({"Tools", "vCPUs"})->icon(), menuAction({"Tools", "Clock drift"})->icon()})
@@ -51,7 +56,11 @@ SCENARIO(scaled_and_nested_guests)
 
 	QCOMPARE(nListed(), session.nEvents());
 	VERIFY_NONE(session.guestTimeFaults());
-	VERIFY_NONE(warnings());
+	/* The generator gives the guest that is also a host no KVM events. Nothing else is amiss.
+	 */
+	QVERIFY2(warnings().startsWith("trace-vm0.dat: KVM's entries") &&
+			 !warnings().contains('\n'),
+		 qPrintable(warnings()));
 }
 
 static QStringList offeredSessions;
@@ -80,18 +89,19 @@ SCENARIO(folder_with_two_sessions)
 	QCOMPARE(vcpuRows(), choseSample ? sample::VCPU_ROWS : Generated("wide").vcpuRows());
 }
 
+/* The guest is of another recording than the host. */
 SCENARIO(unsynced_guest)
 {
-	const Generated session("unsynced");
-	const QString guest = "trace-vm0.dat";
+	const QString guest = "trace-vm0.dat", path = generated("stranger/" + guest);
 
-	QCOMPARE(nListed(), session.nEvents());
-	VERIFY_NONE(timeFaults(guest, reportedTimes(session.path(guest)), 0));
+	QCOMPARE(nListed(), reportedEvents(generated("unsynced/trace.dat")).size() +
+				    reportedEvents(path).size());
+	VERIFY_NONE(timeFaults(guest, reportedTimes(path), 0));
 	QVERIFY2(warnings().contains(guest + ": no sync data"), qPrintable(warnings()));
 	QVERIFY(hasWarningIcon("vm0"));
 
 	doubleClickVcpu("vm0", 0);
 	QCOMPARE(comboPlots(), QStringList());
-	press(driftButton());
-	QVERIFY(driftWindow()->isVisible());
+	openDriftWindow();
+	QVERIFY2(driftVerdict(0).contains("Not aligned"), qPrintable(driftVerdict(0)));
 }
