@@ -137,9 +137,18 @@ static void settle(const struct checker *checker)
 	}
 }
 
+/* A clock can be so far off that it puts every event beyond the host's. */
+static bool missed_the_host(const struct checker *checker)
+{
+	for (int i = 0; i < checker->n_vcpus; i++)
+		if (checker->vcpus[i].checked)
+			return false;
+	return checker->guest->host->kvm_buffer;
+}
+
 void checker_end(struct checker *checker, bool whole)
 {
-	if (checker->objected)
+	if (checker->objected || (whole && missed_the_host(checker)))
 		checker->guest->alignment.stage = ALIGNMENT_DISPUTED;
 	else if (whole)
 		settle(checker);
