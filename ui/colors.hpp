@@ -17,7 +17,7 @@ inline QColor seriesColor(int index)
 /* Between the background, at 0, and the text. */
 inline QColor neutralColor(const QPalette &palette, double strength)
 {
-	const QColor base = palette.color(QPalette::Base), text = palette.color(QPalette::Text);
+	const QColor &base = palette.color(QPalette::Base), &text = palette.color(QPalette::Text);
 	const auto mix = [strength](int from, int to) {
 		return int(from + (to - from) * strength);
 	};

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Preloaded into KernelShark: runs the scenario that the environment names, then quits. */
+#include "driver.hpp"
+
 #include "scenario.hpp"
 
 namespace {
@@ -19,13 +21,6 @@ auto stepOf(Phase phase)
 {
 	return steps().value({qEnvironmentVariable("VMSHARK_SCENARIO"), phase});
 }
-
-class Window : public QObject {
-	Q_OBJECT
-
-private Q_SLOTS:
-	void scenario() { stepOf(Phase::LOADED)(); }
-};
 
 void run()
 {
@@ -69,6 +64,11 @@ void start()
 
 } // namespace
 
+void Window::scenario()
+{
+	stepOf(Phase::LOADED)();
+}
+
 bool registerStep(const char *scenario, Phase phase, void (*step)())
 {
 	steps()[{scenario, phase}] = step;
@@ -76,5 +76,3 @@ bool registerStep(const char *scenario, Phase phase, void (*step)())
 }
 
 Q_COREAPP_STARTUP_FUNCTION(start)
-
-#include "driver.moc"

@@ -89,6 +89,19 @@ SCENARIO(folder_with_two_sessions)
 	QCOMPARE(vcpuRows(), choseSample ? sample::VCPU_ROWS : Generated("wide").vcpuRows());
 }
 
+SCENARIO(recorded_apart)
+{
+	constexpr qint64 TOLERANCE = 500;
+	const Generated session("unsynced");
+
+	VERIFY_NONE(timeFaults("trace-vm0.dat", session.trueTimes("vm0"), TOLERANCE));
+	QCOMPARE(vcpuRows(), session.vcpuRows());
+	QCOMPARE(comboPlots(), QStringList({session.combo("vm0", 0), session.combo("vm0", 1)}));
+	QVERIFY(!hasWarningIcon("vm0"));
+	openDriftWindow();
+	QVERIFY2(driftVerdict(0).contains("found from the events"), qPrintable(driftVerdict(0)));
+}
+
 /* The guest is of another recording than the host. */
 SCENARIO(unsynced_guest)
 {
