@@ -51,7 +51,6 @@ static const struct exit_rule {
 	int64_t when_value;
 	const char *code, *pc;
 	uint64_t code_mask;
-	int table; /* which of the format's tables names the code */
 	uint64_t halts[2];
 	/* With `halts`, this field must hold the value too. Alone, it makes any exit a halt. */
 	const char *halt_if;
@@ -59,6 +58,7 @@ static const struct exit_rule {
 	const char *port_field;
 	uint64_t port_code;
 	const struct code_name *names;
+	int table;	 /* which of the format's tables names the code */
 	bool low_kernel; /* the kernel's addresses are not above user space's */
 } exit_rules[] = {
 	/* clang-format off */

@@ -103,6 +103,9 @@ static void follow(void *context, const struct dat_run *run)
 	struct timelines *timelines = context;
 	struct buffer_lines *lines = lines_of(timelines, run->source->buffer);
 	struct timeline *line = &lines->cpus[run->cpu];
+
+	g_assert(line->runs.at);
+
 	int32_t current = vector_last(&line->runs)->pid;
 	int64_t last = line->last_event;
 

@@ -15,9 +15,10 @@ TEST(finds_every_rank_among_repeated_values)
 				const size_t place = g_rand_int_range(random, 0, (int)i + 1);
 
 				values[i] = values[place];
-				values[place] = (double)(i / repeats);
+				values[place] = floor((double)i / (double)repeats);
 			}
-			assert_near(clock_select(values, n, rank), (double)(rank / repeats), 0);
+			assert_near(clock_select(values, n, rank),
+				    floor((double)rank / (double)repeats), 0);
 		}
 	}
 }
@@ -31,7 +32,7 @@ TEST(is_fast_on_sorted_and_on_equal_values)
 	assert_near(clock_median(values, n), 0, 0);
 	for (size_t i = 0; i < n; i++)
 		values[i] = (double)i;
-	assert_near(clock_median(values, n), (double)(n / 2), 0);
+	assert_near(clock_median(values, n), (double)n / 2, 0);
 }
 
 int main(void)
