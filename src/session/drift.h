@@ -22,7 +22,7 @@ GArray *drift_samples(const struct session *session, const struct machine *guest
 GArray *drift_applied(const struct session *session, const struct machine *guest, int vcpu);
 
 /* An array of struct drift_span: the offsets that the events allow, thinned for a plot. */
-GArray *drift_band(const struct session *session, const struct machine *guest, size_t band);
+GArray *drift_band(const struct session *session, const struct machine *guest, size_t index);
 
 struct drift_span drift_vsock(const struct session *session, const struct machine *guest,
 			      const struct clock_vsock_estimate *estimate);
