@@ -8,6 +8,8 @@
 struct window_hooks {
 	/* From any thread: a stream was loaded. */
 	void (*changed)(void);
+	/* From the loading thread: the last stream was loaded. */
+	void (*all_loaded)(void);
 	/* From the loading thread: a file could not be opened. */
 	void (*refused)(const char *cause);
 	/* From the loading thread: the index of the session that the user wants, or -1. */

@@ -119,6 +119,8 @@ ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *conte
 		ptr_array_for_each(struct machine, machine, session->machines)
 			g_clear_pointer(&machine->vms, vm_host_free);
 		expect_merge();
+		if (window_hooks.all_loaded)
+			window_hooks.all_loaded();
 	}
 	if (window_hooks.changed)
 		window_hooks.changed();

@@ -71,6 +71,19 @@ void Controller::noteRefusal(const QString &cause)
 	noteChange();
 }
 
+void Controller::takeHeadStart()
+{
+	const QMutexLocker locked(&_headStartLock);
+	const QString identity = takeSnapshot().identity;
+	struct error err;
+
+	if (identity == std::exchange(_headStartIdentity, identity))
+		return;
+	_headStart.reset();
+	if (session *own = session_reopen(streams_linked_session(), &err))
+		_headStart = std::make_shared<HeadStart>(SessionPtr(own, session_free));
+}
+
 int Controller::chooseSession(const opened *sessions)
 {
 	QStringList choices;
@@ -196,12 +209,18 @@ SessionPtr Controller::ownSession()
 
 void Controller::analyse()
 {
-	const SessionPtr own = _snapshot.machines.isEmpty() ? nullptr : ownSession();
+	const QMutexLocker locked(&_headStartLock);
+	std::shared_ptr<HeadStart> run = std::exchange(_headStart, nullptr);
 
 	_analysing.cancel();
-	if (own)
+	if (std::exchange(_headStartIdentity, _snapshot.identity) != _snapshot.identity || !run) {
+		const SessionPtr own = _snapshot.machines.isEmpty() ? nullptr : ownSession();
+
+		run = own ? std::make_shared<HeadStart>(own) : nullptr;
+	}
+	if (run)
 		_analysing.start(
-			[own](const progress *proceed) { return Analysis::make(own, proceed); },
+			[run](const progress *proceed) { return run->await(proceed); },
 			[this](const std::shared_ptr<Analysis> &result) {
 				_analysis = result;
 				_dock->setContent(_snapshot, result);

@@ -7,6 +7,7 @@
 
 #include "dock/vcpu_dock.hpp"
 #include "drift_window.hpp"
+#include "head_start.hpp"
 #include "job.hpp"
 #include "navigator.hpp"
 #include "overlay.hpp"
@@ -20,6 +21,7 @@ public:
 	/* These three may be called from the loading thread. */
 	void noteChange();
 	void noteRefusal(const QString &cause);
+	void takeHeadStart();
 	int chooseSession(const opened *sessions);
 
 	void draw(kshark_cpp_argv *argv, const Plot &plot);
@@ -56,6 +58,10 @@ private:
 	std::shared_ptr<Analysis> _analysis;
 	ViewState _view;
 	Job _analysing, _measuring;
+
+	QMutex _headStartLock;
+	std::shared_ptr<HeadStart> _headStart;
+	QString _headStartIdentity;
 
 	QPointer<QWidget> _watchedLoad;
 	QSize _paintedSize; /* of the window, outside loads */

@@ -21,6 +21,7 @@ static void start()
 	Q_INIT_RESOURCE(icons);
 	controller = new Controller(window);
 	window_hooks.changed = [] { controller->noteChange(); };
+	window_hooks.all_loaded = [] { controller->takeHeadStart(); };
 	window_hooks.refused = [](const char *cause) { controller->noteRefusal(shown(cause)); };
 	window_hooks.choose_session = [](const opened *all) {
 		return controller->chooseSession(all);
