@@ -135,7 +135,7 @@ Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, TimeRang
 		QVector<Cell> cells = {guest, numberCell(row.vcpu), thread,
 				       row.hostCpuList.isEmpty() ? "unknown" : row.hostCpuList};
 
-		if (row.analysed)
+		if (analysis && row.analysed)
 			cells << figureCells(*analysis, row.analysed, range);
 		cells.resize(table.headings.size());
 		table.rows << cells;
