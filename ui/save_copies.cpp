@@ -26,7 +26,7 @@ Outcome writeCopies(session *own, const QByteArray &folder, const progress *proc
 {
 	attach_report report;
 	struct error err;
-	const bool failed = attach_write_reported(own, folder.constData(), proceed, &report, &err);
+	const bool failed = attach_write(own, folder.constData(), proceed, &report, &err);
 	QStringList notes;
 
 	array_for_each(const attached_file, file, report.files)

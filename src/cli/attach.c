@@ -72,7 +72,7 @@ static int attach_run(struct invocation *call, struct error *err)
 	/* At a limit on file size, get an error and clean up, rather than be killed. */
 	signal(SIGXFSZ, SIG_IGN);
 
-	const int status = attach_write_reported(call->session, target, &progress, &report, err);
+	const int status = attach_write(call->session, target, &progress, &report, err);
 
 	progress_clear();
 	if (!status)

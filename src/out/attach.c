@@ -156,9 +156,8 @@ static void report_fill(struct attach_report *report, const GArray *copies)
 	}
 }
 
-int attach_write_reported(struct session *session, const char *folder,
-			  const struct progress *progress, struct attach_report *report,
-			  struct error *err)
+int attach_write(struct session *session, const char *folder, const struct progress *progress,
+		 struct attach_report *report, struct error *err)
 {
 	g_autoptr(GArray) copies = g_array_new(FALSE, FALSE, sizeof(struct copy));
 
@@ -186,14 +185,4 @@ void attach_report_clear(struct attach_report *report)
 		g_free(file->path);
 	g_array_unref(report->files);
 	g_ptr_array_unref(report->warnings);
-}
-
-int attach_write(struct session *session, const char *folder, const struct progress *progress,
-		 struct error *err)
-{
-	struct attach_report report;
-	const int status = attach_write_reported(session, folder, progress, &report, err);
-
-	attach_report_clear(&report);
-	return status;
 }

@@ -4,13 +4,6 @@
 
 #include "session/pass.h"
 
-/*
- * Writes every file into `folder`, which is created, under its own name. On failure, or if it is
- * cancelled (-ECANCELED), no file is left. `progress` may be NULL.
- */
-int attach_write(struct session *session, const char *folder, const struct progress *progress,
-		 struct error *err);
-
 struct attached_file {
 	const struct machine *machine;
 	char *path;
@@ -23,9 +16,11 @@ struct attach_report {
 	GPtrArray *warnings; /* where a reader will not show the applied times */
 };
 
-/* As attach_write(), and tells what was written. Clear `report` in any case. */
-int attach_write_reported(struct session *session, const char *folder,
-			  const struct progress *progress, struct attach_report *report,
-			  struct error *err);
+/*
+ * Writes every file into `folder`, which is created, under its own name. On failure, or if it is
+ * cancelled (-ECANCELED), no file is left. `progress` may be NULL. Clear `report` in any case.
+ */
+int attach_write(struct session *session, const char *folder, const struct progress *progress,
+		 struct attach_report *report, struct error *err);
 
 void attach_report_clear(struct attach_report *report);
