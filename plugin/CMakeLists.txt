@@ -1,7 +1,8 @@
 pkg_check_modules(KSHARK REQUIRED IMPORTED_TARGET GLOBAL libkshark)
 
-add_library(vmshark-input OBJECT
-	filter.c heap.c input.c load.c methods.c plot.c rows.c saved.c stand_in.c streams.c)
+file(GLOB input_sources CONFIGURE_DEPENDS *.c)
+list(FILTER input_sources EXCLUDE REGEX /shim\\.c$)
+add_library(vmshark-input OBJECT ${input_sources})
 target_include_directories(vmshark-input PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(vmshark-input PUBLIC vmshark-core PkgConfig::KSHARK)
 

@@ -8,11 +8,10 @@ set(CMAKE_AUTOMOC ON)
 set(CMAKE_AUTORCC ON)
 
 # Models and views, which need no KernelShark.
+file(GLOB view_sources CONFIGURE_DEPENDS dialogs/*.cpp dock/*.cpp plot/*.cpp)
+list(FILTER view_sources EXCLUDE REGEX /plot/main\\.cpp$)
 add_library(vmshark-views STATIC
-	align_dialog.cpp analysis.cpp clock_box.hpp drift_window.cpp save_copies.cpp
-	dock/figures.cpp dock/lanes.cpp dock/table.cpp dock/vcpu_dock.cpp
-	plot/drift_data.cpp plot/drift_page.cpp plot/drift_plot.cpp plot/time_plot.cpp
-	../icons/icons.qrc)
+	analysis.cpp clock_box.hpp drift_window.cpp ${view_sources} ../icons/icons.qrc)
 target_compile_definitions(vmshark-views PUBLIC QT_NO_KEYWORDS)
 target_include_directories(vmshark-views PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(vmshark-views PUBLIC vmshark-core Qt5::Svg Qt5::Widgets KF5::Plotting)

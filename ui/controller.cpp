@@ -9,8 +9,8 @@
 #include <QProgressBar>
 #include <QScopedValueRollback>
 
-#include "align_dialog.hpp"
-#include "save_copies.hpp"
+#include "dialogs/align_dialog.hpp"
+#include "dialogs/save_copies.hpp"
 
 Controller::Controller(QMainWindow *window)
 	: QObject(window), _stock(window), _drift(new DriftWindow(window)),

@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "cli/cli.h"
-#include "cli/json.h"
+#include "out/json.h"
 #include "session/vcpus.h"
 #include "vm/blame.h"
 

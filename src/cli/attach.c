@@ -6,8 +6,8 @@
 
 #include "base/array.h"
 #include "cli/cli.h"
-#include "cli/json.h"
 #include "cli/table.h"
+#include "out/json.h"
 
 static char *folder;
 

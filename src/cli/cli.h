@@ -30,7 +30,8 @@ struct command {
 };
 
 extern const struct command window_command, info_command, events_command, vcpus_command,
-	exits_command, stalls_command, clock_command, attach_command, probe_command;
+	exits_command, stalls_command, clock_command, attach_command, export_command,
+	calibrate_command, probe_command;
 
 /* session_read(), showing progress. */
 void cli_read(struct session *session, unsigned wants);

@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/units.h"
 #include "cli/cli.h"
-#include "cli/json.h"
 #include "cli/table.h"
+#include "out/json.h"
 #include "session/list.h"
 #include "session/verdict.h"
 

@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/json.h"
+#include "out/json.h"
 
 #define TASK_WIDTH 16
 #define EVENT_WIDTH 22

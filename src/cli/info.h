@@ -2,7 +2,7 @@
 /* The two forms of vmshark info. The machines have been scanned. */
 #pragma once
 
-#include "cli/json.h"
+#include "out/json.h"
 #include "session/session.h"
 
 /* `only` is the machine to describe, or NULL for all. */

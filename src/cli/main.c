@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 
-static const struct command *const commands[] = {&info_command,	  &events_command, &vcpus_command,
-						 &exits_command,  &stalls_command, &clock_command,
-						 &attach_command, &probe_command};
+static const struct command *const commands[] = {
+	&info_command,	&events_command, &vcpus_command,  &exits_command,     &stalls_command,
+	&clock_command, &attach_command, &export_command, &calibrate_command, &probe_command};
 
 static char *command_list(void)
 {
@@ -17,7 +17,7 @@ static char *command_list(void)
 
 	g_string_append(list, "\n\nCommands, each with its own --help:");
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		g_string_append_printf(list, "\n  vmshark %-8s%s", commands[i]->name,
+		g_string_append_printf(list, "\n  vmshark %-11s%s", commands[i]->name,
 				       commands[i]->summary);
 	return g_string_free(list, FALSE);
 }

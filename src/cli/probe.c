@@ -9,9 +9,9 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "cli/json.h"
 #include "cli/probe_socket.h"
 #include "clock/map.h"
+#include "out/json.h"
 
 #define DEFAULT_PORT 8230
 #define DEFAULT_COUNT 5000

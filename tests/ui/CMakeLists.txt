@@ -106,3 +106,8 @@ scenario(restore_raw_session AFTER export_raw_session
 	kernelshark -s ${scratch}/export_raw_session/session.json)
 scenario(restore_aligned_by_hand AFTER align_by_hand
 	kernelshark -s ${scratch}/align_by_hand/session.json)
+
+file(GLOB further_lists CONFIGURE_DEPENDS scenarios/*.cmake)
+foreach(list IN LISTS further_lists)
+	include(${list})
+endforeach()

@@ -4,7 +4,7 @@
 
 #include <QWidget>
 
-#include "core.hpp"
+#include "../core.hpp"
 
 /* Asks for a folder, writes the copies with a way to cancel, and tells how it went. */
 void saveAlignedCopies(const SessionPtr &own, QWidget *parent);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-#include "cli/json.h"
+#include "out/json.h"
 
 #include <glib.h>
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include <QDialog>
 #include <QLineEdit>
 
-#include "snapshot.hpp"
+#include "../snapshot.hpp"
 
 class AlignDialog : public QDialog {
 	Q_OBJECT

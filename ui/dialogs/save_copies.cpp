@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "job.hpp"
+#include "../job.hpp"
 
 extern "C" {
 #include "out/attach.h"
