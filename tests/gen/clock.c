@@ -139,6 +139,10 @@ void guest_clock_add_time_shift(struct guest_clock *clock, GString *options, uin
 	int64_t period = llround(config.sample_ms * MS);
 	int64_t n_samples = (end - START_TIME) / period + 2;
 
+	if (config.samples) {
+		n_samples = config.samples;
+		period = (end - START_TIME) / (n_samples - 1) + 1;
+	}
 	bytes_add_int(payload, peer_id, 8);
 	bytes_add_int(payload, config.scale != 0 ? 0 : TIME_SHIFT_INTERPOLATE, 4);
 	bytes_add_int(payload, n_cpus, 4);

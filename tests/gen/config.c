@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define DEFAULT_WANDER_NS 1500
+#define DEFAULT_SYMBOLS 100000
 #define DEFAULT_SCALED_TSC_KHZ 2500000
 
 struct config config = {
@@ -35,6 +36,11 @@ static const GOptionEntry entries[] = {
 	OPTION("host-cpus", INT, &config.host_cpus, "N", "Host CPUs (8)"),
 	OPTION("guests", INT, &config.guests, "N", "Guests (2)"),
 	OPTION("vcpus", INT, &config.vcpus, "N", "vCPUs in each guest (2)"),
+	OPTION("busy-cpus", INT, &config.busy_cpus, "N", "Leave all but N host CPUs nearly idle"),
+	OPTION("functions", INT, &config.functions, "N",
+	       "Trace N function calls on the host for each other event (0)"),
+	OPTION("symbols", INT, &config.symbols, "N",
+	       "Add N symbols to each kallsyms (0; 100000 with --functions)"),
 	OPTION("seconds", DOUBLE, &config.seconds, "S", "Length of the recording (1)"),
 	OPTION("events", INT64, &config.events, "N", "Stop after about N events in all instead"),
 	OPTION("version", INT, &config.version, "6|7", "File version (6; 7 if compressed)"),
@@ -51,6 +57,7 @@ static const GOptionEntry entries[] = {
 	OPTION("outlier-ns", DOUBLE, &config.outlier_ns, "NS",
 	       "Error of an outlier, of either sign (300000)"),
 	OPTION("sample-ms", DOUBLE, &config.sample_ms, "MS", "Time between samples (100)"),
+	OPTION("samples", INT, &config.samples, "N", "Take N samples on each vCPU instead"),
 	OPTION("tsc-khz", INT, &config.tsc_khz, "KHZ", "Store x86-tsc ticks, with TSC2NSEC"),
 	OPTION("scale", DOUBLE, &config.scale, "RATIO",
 	       "Guest TSC rate over the host's, stored as by the kvm protocol; "
@@ -82,6 +89,10 @@ static void fill_defaults(void)
 {
 	bool kvm_protocol = config.scale != 0;
 
+	if (!config.busy_cpus)
+		config.busy_cpus = config.host_cpus;
+	if (config.functions && !config.symbols)
+		config.symbols = DEFAULT_SYMBOLS;
 	if (!config.version)
 		config.version = config.compression == COMPRESSION_NONE ? 6 : 7;
 	if (isnan(config.wander_ns))
@@ -102,6 +113,9 @@ static void check_range(const char *option, double value, double min, double max
 static void check(void)
 {
 	check_range("host-cpus", config.host_cpus, 1, 4096);
+	check_range("busy-cpus", config.busy_cpus, 1, config.host_cpus);
+	check_range("functions", config.functions, 0, 1000);
+	check_range("symbols", config.symbols, config.functions ? 2 : 0, 1e6);
 	check_range("guests", config.guests, 1, 256);
 	check_range("vcpus", config.vcpus, 1, 512);
 	check_range("seconds", config.seconds, 1e-3, 1e6);
@@ -115,6 +129,8 @@ static void check(void)
 	check_range("outlier-rate", config.outlier_rate, 0, 1);
 	check_range("outlier-ns", config.outlier_ns, 0, 1e9);
 	check_range("sample-ms", config.sample_ms, 1e-2, 1e9);
+	if (config.samples)
+		check_range("samples", config.samples, 2, 1e7);
 	if (!isnan(config.drift_ppm))
 		check_range("drift-ppm", config.drift_ppm, -1e5, 1e5);
 	if (config.tsc_khz)

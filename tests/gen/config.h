@@ -22,6 +22,8 @@ struct config {
 	gint64 seed;
 
 	int host_cpus, guests, vcpus;
+	int busy_cpus; /* the first host CPUs; the others have no vCPU, and are nearly idle */
+	int functions, symbols;
 	double seconds;
 	gint64 events; /* if not 0, it sets the length instead of seconds */
 	enum isa isa;
@@ -34,6 +36,7 @@ struct config {
 
 	double drift_ppm; /* NAN: each guest draws its own */
 	double wander_ns, bias_ns, jitter_ns, outlier_rate, outlier_ns, sample_ms;
+	int samples;  /* if not 0, it sets the time between samples instead of sample_ms */
 	int tsc_khz;  /* 0: the clocks count nanoseconds */
 	double scale; /* 0: samples are those of the ptp protocol */
 };

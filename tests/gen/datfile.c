@@ -102,6 +102,9 @@ static void add_block(GString *out, const struct machine *machine, enum section_
 	case SECTION_HEADERS:
 		ring_add_headers(out);
 		break;
+	case SECTION_FTRACE_FORMATS:
+		events_add_ftrace_formats(out);
+		break;
 	case SECTION_EVENT_FORMATS:
 		events_add_formats(out);
 		break;
@@ -111,7 +114,7 @@ static void add_block(GString *out, const struct machine *machine, enum section_
 	case SECTION_CMDLINES:
 		add_cmdlines(out, machine);
 		break;
-	default: /* no ftrace formats, and no printk formats */
+	default: /* no printk formats */
 		bytes_add_int(out, 0, 4);
 	}
 }

@@ -113,6 +113,9 @@ static const struct format formats[N_EVENT_TYPES] = {
 	[SOFTIRQ_EXIT] = {"irq", "softirq_exit", 149, SOFTIRQ_FORMAT},
 	[LOCAL_TIMER_ENTRY] = {"irq_vectors", "local_timer_entry", 92,
 		{{"int vector", 4, 1}}, "\"vector=%d\", REC->vector"},
+	[FUNCTION] = {"ftrace", "function", 1,
+		{{"unsigned long ip", LONG, 0}, {"unsigned long parent_ip", LONG, 0}},
+		"\" %ps <-- %ps\", (void *)REC->ip, (void *)REC->parent_ip"},
 };
 /* clang-format on */
 
@@ -195,14 +198,21 @@ static int system_end(int first)
 	return end;
 }
 
+void events_add_ftrace_formats(GString *out)
+{
+	bytes_add_int(out, config.functions != 0, 4);
+	if (config.functions)
+		add_format(out, FUNCTION);
+}
+
 void events_add_formats(GString *out)
 {
 	int n_systems = 0;
 
-	for (int first = 0; first < N_EVENT_TYPES; first = system_end(first))
+	for (int first = 0; first < FUNCTION; first = system_end(first))
 		n_systems++;
 	bytes_add_int(out, n_systems, 4);
-	for (int first = 0; first < N_EVENT_TYPES; first = system_end(first)) {
+	for (int first = 0; first < FUNCTION; first = system_end(first)) {
 		bytes_add_string(out, formats[first].system);
 		bytes_add_int(out, system_end(first) - first, 4);
 		for (int type = first; type < system_end(first); type++)

@@ -25,6 +25,7 @@ enum event_type {
 	SOFTIRQ_ENTRY,
 	SOFTIRQ_EXIT,
 	LOCAL_TIMER_ENTRY,
+	FUNCTION, /* last, as the ftrace system has a block of its own */
 	N_EVENT_TYPES
 };
 
@@ -56,7 +57,8 @@ struct event {
 
 /* Lays the fields out for the configured size of long. */
 void events_init(void);
-/* Appends trace.dat's block of event formats. */
+/* These append trace.dat's two blocks of formats. */
+void events_add_ftrace_formats(GString *out);
 void events_add_formats(GString *out);
 
 bool event_is_kvm(enum event_type type);

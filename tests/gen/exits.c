@@ -74,7 +74,7 @@ void exit_reasons_print_format(GString *out, enum isa isa)
 	g_string_append_c(out, ')');
 }
 
-uint64_t symbol_address(enum symbol symbol)
+uint64_t symbol_address(int symbol)
 {
 	uint64_t text = config.long_size == 8 ? 0xffffffff81000000 : 0xc1000000;
 
@@ -86,13 +86,10 @@ uint64_t symbol_draw_address(enum symbol symbol, struct rng *rng)
 	return symbol_address(symbol) + rng_below(rng, SYMBOL_SIZE / 2);
 }
 
-char *symbols_kallsyms(void)
+void symbols_add_kallsyms(GString *text)
 {
-	GString *text = g_string_new(NULL);
-
 	/* A symbol ends where the next begins, so the last needs a successor. */
 	for (int i = 0; i <= N_SYMBOLS; i++)
 		g_string_append_printf(text, "%" PRIx64 " T %s\n", symbol_address(i),
 				       i < N_SYMBOLS ? symbol_names[i] : "_etext");
-	return g_string_free(text, FALSE);
 }

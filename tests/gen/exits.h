@@ -50,8 +50,9 @@ const struct exit_kind *exit_kind_draw(struct rng *rng);
 /* Appends the __print_symbolic() call that names the reasons of one isa. */
 void exit_reasons_print_format(GString *out, enum isa isa);
 
-uint64_t symbol_address(enum symbol symbol);
+/* Numbers past N_SYMBOLS go on at the same spacing. */
+uint64_t symbol_address(int symbol);
 uint64_t symbol_draw_address(enum symbol symbol, struct rng *rng);
-char *symbols_kallsyms(void);
+void symbols_add_kallsyms(GString *text);
 
 #endif

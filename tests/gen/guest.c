@@ -3,6 +3,7 @@
 
 #include "bytes.h"
 #include "exits.h"
+#include "functions.h"
 
 #define ENTRY_MARGIN_NS 500
 #define EXIT_MARGIN_NS 400
@@ -59,7 +60,7 @@ static struct guest *guest_create(int number, const char *name, int n_cpus)
 	struct guest *guest = g_new0(struct guest, 1);
 
 	machine_init(&guest->machine, number, name, n_cpus, 1);
-	guest->machine.kallsyms = symbols_kallsyms();
+	guest->machine.kallsyms = functions_kallsyms();
 	guest->rng = rng_new(RNG_GUEST, number);
 	guest->cpus = g_new0(struct guest_cpu, n_cpus);
 	for (int cpu = 0; cpu < n_cpus; cpu++)

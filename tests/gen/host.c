@@ -3,14 +3,18 @@
 
 #include "clock.h"
 #include "config.h"
+#include "functions.h"
 
 #define MIN_LOST_EVENTS 20
 #define MAX_LOST_EVENTS 200
+
+static const struct range between_calls = {20, 200};
 
 void host_init(struct host *host)
 {
 	*host = (struct host){
 		.rng = rng_new(RNG_HOST, 0),
+		.function_rng = rng_new(RNG_FUNCTION, 0),
 		.agenda = g_ptr_array_new(),
 		.now = START_TIME,
 		.first_event = INT64_MAX,
@@ -19,6 +23,8 @@ void host_init(struct host *host)
 	};
 	machine_init(&host->machine, 0, "host", config.host_cpus,
 		     config.instance ? MAX_BUFFERS : 1);
+	if (config.symbols)
+		host->machine.kallsyms = functions_kallsyms();
 }
 
 void host_release(struct host *host)
@@ -78,7 +84,7 @@ static void loss_end(struct host *host)
 	host->losing = NULL;
 }
 
-bool host_trace(struct host *host, int cpu, int pid, struct event event)
+static bool host_record(struct host *host, int cpu, int pid, struct event event)
 {
 	bool is_kvm = event_is_kvm(event.type);
 	enum buffer buffer = is_kvm && config.instance ? BUFFER_INSTANCE : BUFFER_TOP;
@@ -102,4 +108,14 @@ bool host_trace(struct host *host, int cpu, int pid, struct event event)
 	host->first_event = MIN(host->first_event, host->now);
 	host->last_event = host->now;
 	return true;
+}
+
+bool host_trace(struct host *host, int cpu, int pid, struct event event)
+{
+	/* Before an exit, the CPU is in the guest. */
+	for (int i = 0; i < config.functions && event.type != KVM_EXIT; i++) {
+		host->now += rng_duration(&host->function_rng, between_calls);
+		host_record(host, cpu, pid, function_call_draw(&host->function_rng));
+	}
+	return host_record(host, cpu, pid, event);
 }

@@ -17,7 +17,7 @@ struct loss {
 
 struct host {
 	struct machine machine;
-	struct rng rng;
+	struct rng rng, function_rng;
 	GPtrArray *agenda;
 	int64_t now;
 	int64_t first_event, last_event; /* recorded ones; first_event starts as INT64_MAX */
@@ -39,6 +39,7 @@ void host_step(struct host *host);
 /*
  * Logs an event, and returns whether the file holds it. Time moves on by a tick first: no two host
  * events share a timestamp, so that their order is never in doubt. The event's time is host->now.
+ * The configured function calls come before it.
  */
 bool host_trace(struct host *host, int cpu, int pid, struct event event);
 

@@ -20,7 +20,8 @@ enum rng_stream {
 	RNG_LOSS,
 	RNG_TRACE_ID,
 	RNG_GUEST,
-	RNG_CLOCK
+	RNG_CLOCK,
+	RNG_FUNCTION
 };
 
 struct rng rng_new(enum rng_stream stream, int index);

@@ -191,8 +191,8 @@ static void thread_try_move(struct thread *thread, struct host_cpu *waker)
 {
 	struct host_cpu *from = thread->cpu;
 	struct host_cpu *to =
-		&from->scheduler->cpus[rng_below(&thread->host->rng, config.host_cpus)];
-	bool all_taken = config.guests * config.vcpus >= config.host_cpus;
+		&from->scheduler->cpus[rng_below(&thread->host->rng, config.busy_cpus)];
+	bool all_taken = config.guests * config.vcpus >= config.busy_cpus;
 
 	if (to == from || to->n_vcpus >= from->n_vcpus + all_taken)
 		return;

@@ -184,8 +184,30 @@ class FilesTest(unittest.TestCase):
         files = Session(self, "--events 20000").truth["files"]
         self.assertAlmostEqual(sum(file["events"] for file in files), 20000, delta=50)
 
+    def test_one_busy_cpu(self) -> None:
+        events = Session(self, "--busy-cpus 1 --guests 1 --vcpus 1", seconds=2).events()
+        counts = Counter(event.cpu for event in events)
+        self.assertGreater(counts[0] / len(events), 0.99)
+        self.assertGreater(len(counts), 2)
+
+    def test_function_calls_have_names(self) -> None:
+        session = Session(self, "--functions 4 --symbols 5000", seconds=0.01)
+        counts = Counter(event.name for event in session.events())
+        others = counts.total() - counts["function"] - counts["kvm_exit"]
+        self.assertEqual(counts["function"], 4 * others)
+        named = re.findall(r"function: +(\w+_\d+) <-- \w+_\d+$", session.report("trace.dat", "-N"), re.M)
+        self.assertEqual(len(named), counts["function"])
+        self.assertGreater(len(set(named)), 500)
+        Replay(session.events(), [vcpu["host_tid"] for vcpu in session.truth["vcpus"]])
+
 
 class ClockTest(unittest.TestCase):
+    def test_number_of_samples(self) -> None:
+        session = Session(self, "--samples 777")
+        options = run("trace-cmd", "dump", "--options", "-i", session.folder / "trace-vm0.dat")
+        self.assertEqual(re.findall(r"(\d+) \[samples count", options), ["777", "777"])
+        self.assertLess(max(abs(error) for error in session.clock_errors("vm0")), 20)
+
     def test_sample_noise(self) -> None:
         errors = Session(self, "--bias-ns 20000 --jitter-ns 300 --sample-ms 1").clock_errors("vm0")
         self.assertAlmostEqual(statistics.mean(errors), 20000, delta=200)

@@ -188,7 +188,7 @@ void vcpu_start(struct vcpu *vcpu, int number, struct guest *guest, struct sched
 	int index = number % config.vcpus;
 	int tid = FIRST_TID + number + number / config.vcpus * TID_GAP_BETWEEN_GUESTS;
 	int sparse_id = index / SPARSE_ID_GROUP * SPARSE_ID_STRIDE + index % SPARSE_ID_GROUP;
-	struct host_cpu *cpu = &scheduler->cpus[number % config.host_cpus];
+	struct host_cpu *cpu = &scheduler->cpus[number % config.busy_cpus];
 	struct thread *thread = &vcpu->thread;
 
 	*vcpu = (struct vcpu){

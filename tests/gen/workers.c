@@ -12,11 +12,14 @@ struct pace {
 
 static const struct pace steady = {{5 * US, 200 * US}, {100 * US, 3 * MS}};
 static const struct pace beside_vcpu = {{10 * US, 3 * MS}, {10 * MS, 100 * MS}};
+static const struct pace nearly_idle = {{5 * US, 50 * US}, {1 * SECOND, 10 * SECOND}};
 
 static const char *const programs[] = {"stress-ng", "postgres", "rsync", "cc1", "systemd-journal"};
 
 static const struct pace *worker_pace(const struct thread *thread)
 {
+	if (thread->cpu->id >= config.busy_cpus)
+		return &nearly_idle;
 	return thread->cpu->n_vcpus ? &beside_vcpu : &steady;
 }
 
