@@ -67,7 +67,8 @@ struct dat_extent {
 struct dat_cpu {
 	int id;
 	struct dat_extent data;
-	GArray *blocks; /* struct dat_block; made by dat_cpu_index() */
+	GArray *blocks;	 /* struct dat_block; made by dat_cpu_index() */
+	bool leaps_back; /* a merge has met a whole block that lies before the one before it */
 };
 
 struct dat_buffer {

@@ -5,13 +5,14 @@
 
 /* One short of what 16 bits hold, so that a mark's id never names a format. */
 #define MAX_EVENT_ID (UINT16_MAX - 1)
+#define COMMON_FIELD_USE "REC->common_"
 
 struct format {
 	int id;
 	const char *system;
 	char *full_name;
 	struct cursor text;
-	bool parsed;
+	bool parsed, prints_common_fields;
 	struct tep_event *event;
 };
 
@@ -20,7 +21,8 @@ struct dat_formats {
 	GBytes *ftrace_section, *event_section;
 	GPtrArray *by_id;    /* struct format; has holes */
 	GHashTable *by_name; /* owns them */
-	struct tep_handle *tep, *symbols;
+	struct tep_handle *tep;
+	struct dat_symbols *symbols;
 	struct tep_plugin_list *plugins;
 };
 
@@ -129,8 +131,8 @@ void dat_formats_free(struct dat_formats *formats)
 	if (formats->tep)
 		tep_unload_plugins(formats->plugins, formats->tep);
 	tep_free(formats->tep);
-	tep_free(formats->symbols);
 	dat_formats_unlock();
+	dat_symbols_free(formats->symbols);
 	g_hash_table_unref(formats->by_name);
 	g_ptr_array_unref(formats->by_id);
 	g_bytes_unref(formats->ftrace_section);
@@ -158,27 +160,30 @@ const char *dat_formats_name(const struct dat_formats *formats, int id)
 	return format ? format->full_name : NULL;
 }
 
+const struct dat_symbols *dat_formats_symbols(struct dat_formats *formats)
+{
+	dat_formats_lock();
+	if (!formats->symbols)
+		formats->symbols =
+			dat_symbols_new(dat_file_section_text(formats->file, DAT_SECTION_KALLSYMS));
+	dat_formats_unlock();
+	return formats->symbols;
+}
+
 char *dat_formats_resolve(void *data, unsigned long long *address, char **module)
 {
-	struct dat_formats *formats = data;
+	const struct dat_symbol *symbol = dat_symbols_find(dat_formats_symbols(data), *address);
 
-	dat_formats_lock();
-	if (!formats->symbols) {
-		g_autofree char *kallsyms =
-			dat_file_section_text(formats->file, DAT_SECTION_KALLSYMS);
-
-		formats->symbols = tep_alloc();
-		errno = 0;
-		tep_parse_kallsyms(formats->symbols, kallsyms);
-	}
-
-	const char *name = tep_find_function(formats->symbols, *address);
-
-	if (name)
-		*address = tep_find_function_address(formats->symbols, *address);
 	*module = NULL;
-	dat_formats_unlock();
-	return (char *)name;
+	if (!symbol)
+		return NULL;
+	*address = symbol->address;
+	return (char *)symbol->name;
+}
+
+bool dat_formats_prints_common_fields(struct dat_formats *formats, int id)
+{
+	return dat_formats_event(formats, id) && format_by_id(formats, id)->prints_common_fields;
 }
 
 /* tep_parse_printk_formats() reads past a line that is not `ADDRESS : "FORMAT"`. */
@@ -227,6 +232,8 @@ struct tep_event *dat_formats_event(struct dat_formats *formats, int id)
 				format->system);
 		format->event = tep_find_event(tep, id);
 		format->parsed = true;
+		format->prints_common_fields = memmem(format->text.at, cursor_left(&format->text),
+						      COMMON_FIELD_USE, strlen(COMMON_FIELD_USE));
 	}
 	return format ? format->event : NULL;
 }

@@ -11,6 +11,7 @@
 #include <event-parse.h>
 
 #include "dat/block.h"
+#include "dat/symbols.h"
 
 struct dat_formats;
 
@@ -42,6 +43,12 @@ struct dat_field dat_formats_field(struct dat_formats *formats, int id, const ch
 
 /* Whether every field, and all that a field points at, lies within the record. */
 bool dat_formats_fits(struct dat_formats *formats, const struct dat_event *event);
+
+/* Whether the event's text can show its pid or flags. */
+bool dat_formats_prints_common_fields(struct dat_formats *formats, int id);
+
+/* Needs no lock. */
+const struct dat_symbols *dat_formats_symbols(struct dat_formats *formats);
 
 /* A tep_func_resolver_t for the file's kallsyms; `formats` is its private data. */
 char *dat_formats_resolve(void *data, unsigned long long *address, char **module);

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/parallel.h"
 #include "base/vector.h"
+#include "dat/seek.h"
 
 /* A round is large enough to keep all threads busy, and small enough to stay in the cache. */
 #define ROUND_BYTES_PER_THREAD (2 << 20)
@@ -41,7 +42,7 @@ struct dat_merge {
 	int64_t from, to;
 	GArray *observers, *losses;
 	size_t n_batches;
-	bool reads_to_end;
+	bool reads_all, has_begun;
 };
 
 static void run_free(void *run)
@@ -108,7 +109,7 @@ void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to)
 void dat_merge_add_observer(struct dat_merge *merge, const struct dat_observer *observer)
 {
 	g_array_append_vals(merge->observers, observer, 1);
-	merge->reads_to_end |= observer->inspect || observer->follow;
+	merge->reads_all |= (observer->inspect || observer->follow) && !observer->needs_only_range;
 }
 
 static uint32_t lane_blocks_left(const struct lane *lane)
@@ -126,7 +127,7 @@ static uint32_t lane_blocks_until(const struct lane *lane, int64_t time)
 	return MIN(((uint64_t)time - lane->latest) / lane->block_span + 1, lane_blocks_left(lane));
 }
 
-static int64_t horizon(const struct dat_merge *merge)
+int64_t dat_merge_horizon(const struct dat_merge *merge)
 {
 	int64_t earliest = INT64_MAX;
 
@@ -154,12 +155,14 @@ static bool round_fits(const struct dat_merge *merge, int64_t time)
 
 static void round_plan(struct dat_merge *merge)
 {
-	int64_t target = horizon(merge);
+	int64_t target = dat_merge_horizon(merge);
 
 	for (int64_t step = INT64_C(1) << 61; step && target != INT64_MIN; step /= 2)
 		if (target <= CLOCK_TIME_LIMIT && round_fits(merge, target + step))
 			target += step;
 
+	if (!merge->reads_all)
+		target = MIN(target, merge->to);
 	g_array_set_size(merge->jobs, 0);
 	array_for_each(struct lane, lane, merge->lanes)
 		for (uint32_t n = lane_blocks_until(lane, target); n; n--) {
@@ -190,6 +193,8 @@ static void lane_append(struct lane *lane, struct dat_run *run)
 		if (first_timed != all.end)
 			start = first_timed->ts;
 	}
+	if (run->n_events > run->n_marks && events[run->n_events - 1].ts < start)
+		lane->cpu->leaps_back = true;
 	for (size_t i = 0; i < run->n_events && events[i].ts < start; i++)
 		events[i].ts = start;
 	if (run->n_events) {
@@ -277,17 +282,37 @@ static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t
 static bool has_more(const struct dat_merge *merge)
 {
 	return merge->n_decoded < merge->n_blocks &&
-	       (merge->reads_to_end || horizon(merge) <= merge->to);
+	       (merge->reads_all || dat_merge_horizon(merge) <= merge->to);
+}
+
+static void lane_seek(void *context, size_t index)
+{
+	const struct dat_merge *merge = context;
+	struct lane *lane = &g_array_index(merge->lanes, struct lane, index);
+
+	lane->next_block = dat_cpu_seek(lane->source, lane->cpu, merge->from);
+}
+
+static void begin(struct dat_merge *merge)
+{
+	merge->has_begun = true;
+	if (merge->reads_all || merge->from == INT64_MIN)
+		return;
+	parallel_for(merge->lanes->len, lane_seek, NULL, merge);
+	array_for_each(const struct lane, lane, merge->lanes)
+		merge->n_blocks -= lane->next_block;
 }
 
 const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
 {
+	if (!merge->has_begun)
+		begin(merge);
 	g_array_set_size(merge->spans, 0);
 	while (!merge->spans->len && has_more(merge)) {
 		round_plan(merge);
 		parallel_for(merge->jobs->len, job_decode, job_finish, merge);
 
-		const int64_t complete = horizon(merge);
+		const int64_t complete = dat_merge_horizon(merge);
 
 		array_for_each(struct lane, lane, merge->lanes)
 			lane_take_before(merge, lane, complete);

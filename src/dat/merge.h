@@ -19,7 +19,7 @@ struct dat_merge;
 struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sources);
 void dat_merge_free(struct dat_merge *merge);
 
-/* Batches then hold only the events with times in [from, to]. */
+/* Batches then hold only the events with times in [from, to], and the rest is not read. */
 void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to);
 
 void dat_merge_add_observer(struct dat_merge *merge, const struct dat_observer *observer);
@@ -29,6 +29,9 @@ bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch);
 
 /* As above, but leaves the events as they are: an array of struct dat_span. NULL at the end. */
 const GArray *dat_merge_next_unsorted(struct dat_merge *merge);
+
+/* All events before this time have been decoded. */
+int64_t dat_merge_horizon(const struct dat_merge *merge);
 
 /* How much has been read, from 0 to 1. */
 double dat_merge_progress(const struct dat_merge *merge);

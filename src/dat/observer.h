@@ -12,6 +12,8 @@ struct dat_batch {
 /* Any of the functions may be NULL. */
 struct dat_observer {
 	void *context;
+	/* Lets the merge skip blocks outside its range after all. */
+	bool needs_only_range;
 
 	/*
 	 * Every block, whatever the merge's range, on the thread that decoded it. Its times may yet

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * libtraceevent and its plugins print nearly everything. The exceptions are here: sched_switch,
- * whose task states the plugin takes from a fixed table that fits few kernels, and the function
+ * whose task states the plugin takes from a fixed table that fits few kernels; the function
+ * tracer, which the plugin indents by whatever it printed last, of any file; and the function
  * graph, which only libtracecmd prints, and only from a file that it has opened itself.
  */
 #include "dat/printer.h"
 
 #include <inttypes.h>
 
+#include "dat/memo.h"
 #include "dat/print_format.h"
 #include "dat/records.h"
 
@@ -18,16 +20,23 @@ struct switch_side {
 	struct dat_field comm, pid, prio;
 };
 
+struct graph_side {
+	struct dat_field function, depth;
+};
+
 struct dat_printer {
 	struct dat_formats *formats;
 	struct trace_seq text;
+	struct dat_memo *memo;
 
 	int switch_id;
 	struct switch_side prev, next;
 	struct dat_field prev_state;
 	GHashTable *state_names;
 
-	int graph_entry_id, graph_exit_id;
+	int function_id, repeats_id, graph_entry_id, graph_exit_id;
+	struct dat_field function_ip, call_time, return_time;
+	struct graph_side entry, exit;
 	GHashTable *lookahead; /* struct dat_buffer to struct dat_records */
 };
 
@@ -37,6 +46,25 @@ static struct switch_side switch_side(struct dat_formats *formats, int id, const
 	return (struct switch_side){dat_formats_field(formats, id, comm),
 				    dat_formats_field(formats, id, pid),
 				    dat_formats_field(formats, id, prio)};
+}
+
+static struct graph_side graph_side(struct dat_formats *formats, int id)
+{
+	return (struct graph_side){dat_formats_field(formats, id, "func"),
+				   dat_formats_field(formats, id, "depth")};
+}
+
+static void tracers_bind(struct dat_printer *printer, struct dat_formats *formats)
+{
+	printer->function_id = dat_formats_id(formats, "ftrace", "function");
+	printer->repeats_id = dat_formats_id(formats, "ftrace", "func_repeats");
+	printer->graph_entry_id = dat_formats_id(formats, "ftrace", "funcgraph_entry");
+	printer->graph_exit_id = dat_formats_id(formats, "ftrace", "funcgraph_exit");
+	printer->function_ip = dat_formats_field(formats, printer->function_id, "ip");
+	printer->entry = graph_side(formats, printer->graph_entry_id);
+	printer->exit = graph_side(formats, printer->graph_exit_id);
+	printer->call_time = dat_formats_field(formats, printer->graph_exit_id, "calltime");
+	printer->return_time = dat_formats_field(formats, printer->graph_exit_id, "rettime");
 }
 
 struct dat_printer *dat_printer_new(struct dat_formats *formats)
@@ -51,8 +79,8 @@ struct dat_printer *dat_printer_new(struct dat_formats *formats)
 	printer->next = switch_side(formats, id, "next_comm", "next_pid", "next_prio");
 	printer->prev_state = dat_formats_field(formats, id, "prev_state");
 	printer->state_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	printer->graph_entry_id = dat_formats_id(formats, "ftrace", "funcgraph_entry");
-	printer->graph_exit_id = dat_formats_id(formats, "ftrace", "funcgraph_exit");
+	printer->memo = dat_memo_new();
+	tracers_bind(printer, formats);
 	printer->lookahead =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)dat_records_free);
 	return printer;
@@ -63,6 +91,7 @@ void dat_printer_free(struct dat_printer *printer)
 	if (!printer)
 		return;
 	trace_seq_destroy(&printer->text);
+	dat_memo_free(printer->memo);
 	g_hash_table_unref(printer->state_names);
 	g_hash_table_unref(printer->lookahead);
 	g_free(printer);
@@ -98,10 +127,15 @@ static void print_switch(struct dat_printer *printer, const struct dat_event *ev
 	print_switch_side(&printer->text, &printer->next, event);
 }
 
-static uint64_t graph_field(struct dat_printer *printer, const struct dat_event *event,
-			    const char *name)
+static void print_function(struct dat_printer *printer, uint64_t address, const char *prefix)
 {
-	return dat_field_read(dat_formats_field(printer->formats, event->id, name), event);
+	const struct dat_symbol *symbol =
+		dat_symbols_find(dat_formats_symbols(printer->formats), address);
+
+	if (symbol)
+		trace_seq_puts(&printer->text, symbol->name);
+	else
+		trace_seq_printf(&printer->text, "%s%" PRIx64, prefix, address);
 }
 
 /* The return from the call that `entry` starts, if nothing was traced in between. */
@@ -120,7 +154,8 @@ static const struct dat_event *leaf_return(struct dat_printer *printer,
 
 	if (next && next->id != DAT_EVENT_LOST && next->id == printer->graph_exit_id &&
 	    next->pid == entry->pid &&
-	    graph_field(printer, next, "func") == graph_field(printer, entry, "func"))
+	    dat_field_read(printer->exit.function, next) ==
+		    dat_field_read(printer->entry.function, entry))
 		return next;
 	return NULL;
 }
@@ -143,12 +178,13 @@ static void print_graph(struct dat_printer *printer, const struct dat_event *eve
 {
 	const bool entry = event->id == printer->graph_entry_id;
 	const struct dat_event *exit = entry ? leaf_return(printer, event) : event;
-	const int depth = (int)MIN(graph_field(printer, event, "depth"), MAX_GRAPH_DEPTH);
+	const struct graph_side *side = entry ? &printer->entry : &printer->exit;
+	const int depth = (int)MIN((uint64_t)dat_field_read(side->depth, event), MAX_GRAPH_DEPTH);
 	char duration[sizeof("$ 18446744073709551.615 us")] = "";
 
 	if (exit) {
-		const uint64_t ns = graph_field(printer, exit, "rettime") -
-				    graph_field(printer, exit, "calltime");
+		const uint64_t ns = (uint64_t)dat_field_read(printer->return_time, exit) -
+				    dat_field_read(printer->call_time, exit);
 
 		g_snprintf(duration, sizeof(duration), "%c %" PRIu64 ".%03" PRIu64 " us",
 			   duration_sign(ns), ns / 1000, ns % 1000);
@@ -158,14 +194,7 @@ static void print_graph(struct dat_printer *printer, const struct dat_event *eve
 		trace_seq_putc(&printer->text, '}');
 		return;
 	}
-
-	const uint64_t address = graph_field(printer, event, "func");
-	const char *function = tep_find_function(dat_formats_tep(printer->formats), address);
-
-	if (function)
-		trace_seq_puts(&printer->text, function);
-	else
-		trace_seq_printf(&printer->text, "%" PRIx64, address);
+	print_function(printer, dat_field_read(side->function, event), "");
 	trace_seq_puts(&printer->text, exit ? "();" : "() {");
 }
 
@@ -185,8 +214,15 @@ static const char *finish(struct trace_seq *text)
 	return text->buffer;
 }
 
-const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event)
+const char *dat_printer_print(struct dat_printer *printer, const struct dat_event *event,
+			      bool *repeats)
 {
+	const bool is_graph =
+		event->id == printer->graph_entry_id || event->id == printer->graph_exit_id;
+
+	/* A graph's text takes in the next event, and that of func_repeats its own time. */
+	*repeats = !is_graph && event->id != printer->repeats_id &&
+		   !dat_formats_prints_common_fields(printer->formats, event->id);
 	trace_seq_reset(&printer->text);
 	if (!dat_formats_event(printer->formats, event->id))
 		trace_seq_printf(&printer->text, "[the file has no format for event %d]",
@@ -195,11 +231,29 @@ const char *dat_printer_info(struct dat_printer *printer, const struct dat_event
 		trace_seq_puts(&printer->text, "[the record is shorter than its format]");
 	else if (event->id == printer->switch_id)
 		print_switch(printer, event);
-	else if (event->id == printer->graph_entry_id || event->id == printer->graph_exit_id)
+	else if (event->id == printer->function_id)
+		print_function(printer, dat_field_read(printer->function_ip, event), "0x");
+	else if (is_graph)
 		print_graph(printer, event);
 	else
 		print_by_library(printer, event, TEP_PRINT_INFO);
 	return finish(&printer->text);
+}
+
+const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event)
+{
+	const struct dat_text *known = dat_memo_find(printer->memo, event);
+	bool repeats;
+
+	if (known)
+		return known->text;
+
+	const char *text = dat_printer_print(printer, event, &repeats);
+
+	if (repeats)
+		dat_memo_keep(printer->memo, event,
+			      (struct dat_text){.text = text, .length = strlen(text)});
+	return text;
 }
 
 const char *dat_printer_latency(struct dat_printer *printer, const struct dat_event *event)

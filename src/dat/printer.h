@@ -12,5 +12,9 @@ void dat_printer_free(struct dat_printer *printer);
 /* The results are valid until the printer's next call. */
 const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event);
 
+/* As above, for a caller with a memo of its own: `repeats` is whether the text may go into it. */
+const char *dat_printer_print(struct dat_printer *printer, const struct dat_event *event,
+			      bool *repeats);
+
 /* The flags of interrupts and preemption, such as "d.h1.". */
 const char *dat_printer_latency(struct dat_printer *printer, const struct dat_event *event);

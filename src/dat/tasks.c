@@ -19,6 +19,7 @@ struct sighting {
 
 struct task {
 	int32_t pid;
+	bool logged;
 	struct sighting first, last;
 	uint64_t cpus[];
 };
@@ -154,7 +155,10 @@ static inline bool meets_first(int32_t met[MET_SLOTS], int32_t pid)
 static void note_cpu(struct dat_tasks *tasks, int32_t pid, unsigned cpu)
 {
 	pthread_mutex_lock(&tasks->lock);
-	task_get(tasks, pid)->cpus[cpu / WORD_BITS] |= UINT64_C(1) << cpu % WORD_BITS;
+	struct task *task = task_get(tasks, pid);
+
+	task->logged = true;
+	task->cpus[cpu / WORD_BITS] |= UINT64_C(1) << cpu % WORD_BITS;
 	pthread_mutex_unlock(&tasks->lock);
 }
 
@@ -216,6 +220,34 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 		for (size_t i = 0; i < n_naming && naming[i]; i++)
 			learn_names(tasks, naming[i], named);
 	}
+}
+
+GArray *dat_tasks_unsaved(const struct dat_tasks *tasks)
+{
+	GArray *pids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+	GHashTableIter iter;
+	void *value;
+
+	g_hash_table_iter_init(&iter, tasks->by_pid);
+	while (g_hash_table_iter_next(&iter, NULL, &value)) {
+		const struct task *task = value;
+
+		if (task->logged && !(task->first.name && task->first.time == INT64_MIN))
+			g_array_append_val(pids, task->pid);
+	}
+	return pids;
+}
+
+bool dat_tasks_named_before(const struct dat_tasks *tasks, GArray *pids, int64_t time)
+{
+	for (; pids->len; g_array_set_size(pids, pids->len - 1)) {
+		const struct task *task =
+			task_find(tasks, g_array_index(pids, int32_t, pids->len - 1));
+
+		if (!task->first.name || task->first.time >= time)
+			return false;
+	}
+	return true;
 }
 
 const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid)

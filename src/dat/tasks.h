@@ -15,6 +15,12 @@ void dat_tasks_free(struct dat_tasks *tasks);
 /* Learns from a block. Blocks may come in any order, and from several threads at once. */
 void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run);
 
+/* The pids, as int32_t, of the tasks that logged an event and that the saved list lacks. */
+GArray *dat_tasks_unsaved(const struct dat_tasks *tasks);
+
+/* Whether an event before `time` has named each of them. Drops from `pids` some that one has. */
+bool dat_tasks_named_before(const struct dat_tasks *tasks, GArray *pids, int64_t time);
+
 /* "<idle>" for pid 0, and "<...>" for a task with no known name. */
 const char *dat_tasks_name(const struct dat_tasks *tasks, int32_t pid);
 
