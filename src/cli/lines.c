@@ -26,13 +26,41 @@ struct head {
 	GString *text;
 };
 
+struct own_printer {
+	struct dat_formats *formats;
+	struct dat_printer *printer;
+};
+
 struct line_writer {
 	bool json;
 	size_t name_width;
 	struct dat_memo *tails; /* a tail's note is where its info starts */
 	GString *tail;
+	GHashTable *printers; /* by machine */
 	struct head heads[HEAD_SLOTS];
 };
+
+static void own_printer_free(void *data)
+{
+	struct own_printer *own = data;
+
+	dat_printer_free(own->printer);
+	dat_formats_free(own->formats);
+	g_free(own);
+}
+
+static struct dat_printer *printer_for(struct line_writer *writer, struct machine *machine)
+{
+	struct own_printer *own = g_hash_table_lookup(writer->printers, machine);
+
+	if (!own) {
+		own = g_new(struct own_printer, 1);
+		own->formats = dat_formats_twin(machine->formats);
+		own->printer = dat_printer_new(own->formats);
+		g_hash_table_insert(writer->printers, machine, own);
+	}
+	return own->printer;
+}
 
 struct line_writer *line_writer_new(bool json, size_t name_width)
 {
@@ -42,6 +70,7 @@ struct line_writer *line_writer_new(bool json, size_t name_width)
 	writer->name_width = name_width;
 	writer->tails = dat_memo_new();
 	writer->tail = g_string_new(NULL);
+	writer->printers = g_hash_table_new_full(NULL, NULL, NULL, own_printer_free);
 	return writer;
 }
 
@@ -52,6 +81,7 @@ void line_writer_free(struct line_writer *writer)
 			g_string_free(writer->heads[i].text, TRUE);
 	g_string_free(writer->tail, TRUE);
 	dat_memo_free(writer->tails);
+	g_hash_table_unref(writer->printers);
 	g_free(writer);
 }
 
@@ -139,6 +169,7 @@ static const struct head *head_of(struct line_writer *writer, const struct dat_e
 		char *digit = head->text->str + head->time_end;
 		uint32_t fraction = event->ts % NSEC_PER_SEC;
 
+#pragma GCC unroll 9
 		for (int i = 0; i < FRACTION_DIGITS; i++, fraction /= 10)
 			*--digit = (char)('0' + fraction % 10);
 		return head;
@@ -194,12 +225,7 @@ static struct dat_text tail_of(struct line_writer *writer, const struct dat_even
 	const char *name = dat_formats_name(machine->formats, event->id);
 	GString *line = g_string_truncate(writer->tail, 0);
 	bool repeats;
-
-	dat_formats_lock();
-	g_autofree char *info =
-		g_strdup(dat_printer_print(machine_printer(machine), event, &repeats));
-	dat_formats_unlock();
-
+	const char *info = dat_printer_print(printer_for(writer, machine), event, &repeats);
 	const size_t info_start =
 		(writer->json ? json_tail : text_tail)(line, name ? name : "unknown/unknown", info);
 	const struct dat_text tail = {line->str, line->len, info_start};

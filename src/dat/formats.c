@@ -18,6 +18,7 @@ struct format {
 
 struct dat_formats {
 	struct dat_file *file;
+	struct dat_formats *original; /* of a twin, which has its own formats only once parsed */
 	GBytes *ftrace_section, *event_section;
 	GPtrArray *by_id;    /* struct format; has holes */
 	GHashTable *by_name; /* owns them */
@@ -123,6 +124,17 @@ struct dat_formats *dat_formats_new(struct dat_file *file)
 	return formats;
 }
 
+struct dat_formats *dat_formats_twin(struct dat_formats *original)
+{
+	struct dat_formats *twin = g_new0(struct dat_formats, 1);
+
+	twin->file = original->file;
+	twin->original = original;
+	twin->by_id = g_ptr_array_new_with_free_func(g_free);
+	twin->by_name = g_hash_table_ref(original->by_name);
+	return twin;
+}
+
 void dat_formats_free(struct dat_formats *formats)
 {
 	if (!formats)
@@ -132,7 +144,8 @@ void dat_formats_free(struct dat_formats *formats)
 		tep_unload_plugins(formats->plugins, formats->tep);
 	tep_free(formats->tep);
 	dat_formats_unlock();
-	dat_symbols_free(formats->symbols);
+	if (!formats->original)
+		dat_symbols_free(formats->symbols);
 	g_hash_table_unref(formats->by_name);
 	g_ptr_array_unref(formats->by_id);
 	g_bytes_unref(formats->ftrace_section);
@@ -145,6 +158,23 @@ static struct format *format_by_id(const struct dat_formats *formats, int id)
 	return (guint)id < formats->by_id->len ? formats->by_id->pdata[id] : NULL;
 }
 
+static struct format *format_to_parse(struct dat_formats *formats, int id)
+{
+	const struct format *shared =
+		formats->original ? format_by_id(formats->original, id) : NULL;
+
+	if (shared && !format_by_id(formats, id)) {
+		const struct format own = {.id = id,
+					   .system = shared->system,
+					   .full_name = shared->full_name,
+					   .text = shared->text};
+
+		g_ptr_array_set_size(formats->by_id, MAX((int)formats->by_id->len, id + 1));
+		formats->by_id->pdata[id] = g_memdup2(&own, sizeof(own));
+	}
+	return format_by_id(formats, id);
+}
+
 int dat_formats_id(const struct dat_formats *formats, const char *system, const char *name)
 {
 	g_autofree char *full_name = g_strconcat(system, "/", name, NULL);
@@ -155,13 +185,20 @@ int dat_formats_id(const struct dat_formats *formats, const char *system, const 
 
 const char *dat_formats_name(const struct dat_formats *formats, int id)
 {
-	const struct format *format = format_by_id(formats, id);
+	const struct format *format =
+		format_by_id(formats->original ? formats->original : formats, id);
 
 	return format ? format->full_name : NULL;
 }
 
 const struct dat_symbols *dat_formats_symbols(struct dat_formats *formats)
 {
+	if (formats->original) {
+		if (!formats->symbols)
+			formats->symbols =
+				(struct dat_symbols *)dat_formats_symbols(formats->original);
+		return formats->symbols;
+	}
 	dat_formats_lock();
 	if (!formats->symbols)
 		formats->symbols =
@@ -222,9 +259,11 @@ struct tep_handle *dat_formats_tep(struct dat_formats *formats)
 
 struct tep_event *dat_formats_event(struct dat_formats *formats, int id)
 {
-	struct format *format = format_by_id(formats, id);
+	struct format *format = format_to_parse(formats, id);
 
 	if (format && !format->parsed) {
+		dat_formats_lock();
+
 		struct tep_handle *tep = dat_formats_tep(formats);
 
 		/* A print format that cannot be parsed still leaves the fields. */
@@ -234,6 +273,7 @@ struct tep_event *dat_formats_event(struct dat_formats *formats, int id)
 		format->parsed = true;
 		format->prints_common_fields = memmem(format->text.at, cursor_left(&format->text),
 						      COMMON_FIELD_USE, strlen(COMMON_FIELD_USE));
+		dat_formats_unlock();
 	}
 	return format ? format->event : NULL;
 }

@@ -26,6 +26,10 @@ void dat_formats_lock(void);
 void dat_formats_unlock(void);
 
 struct dat_formats *dat_formats_new(struct dat_file *file);
+
+/* The same formats, for one thread that uses them without the lock. Free it before the original. */
+struct dat_formats *dat_formats_twin(struct dat_formats *original);
+
 void dat_formats_free(struct dat_formats *formats);
 
 /* -1 if the file has no such event. Needs no lock. */

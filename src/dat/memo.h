@@ -22,7 +22,7 @@ void dat_memo_free(struct dat_memo *memo);
  * What was kept for an event of the same file, id and fields; NULL if nothing was. It is valid
  * until the next dat_memo_keep().
  */
-const struct dat_text *dat_memo_find(struct dat_memo *memo, const struct dat_event *event);
+const struct dat_text *dat_memo_find(const struct dat_memo *memo, const struct dat_event *event);
 
-/* Copies the text. The oldest are dropped to keep memory bounded. */
+/* Copies the text. Others may be dropped, to keep memory bounded. */
 void dat_memo_keep(struct dat_memo *memo, const struct dat_event *event, struct dat_text text);

@@ -198,12 +198,27 @@ static void print_graph(struct dat_printer *printer, const struct dat_event *eve
 	trace_seq_puts(&printer->text, exit ? "();" : "() {");
 }
 
+/* The library's own printing is. A plugin's may use static buffers, but for these frequent ones. */
+static bool is_reentrant(const struct tep_event *format)
+{
+	static const char *const known[] = {
+		"kvm_entry", "kvm_exit", "sched_wakeup", "hrtimer_start", "hrtimer_expire_entry",
+		NULL};
+
+	return !format->handler || g_strv_contains(known, format->name);
+}
+
 static void print_by_library(struct dat_printer *printer, const struct dat_event *event,
 			     const char *part)
 {
 	struct tep_record record = dat_event_record(event);
+	const bool locked = !is_reentrant(dat_formats_event(printer->formats, event->id));
 
+	if (locked)
+		dat_formats_lock();
 	tep_print_event(dat_formats_tep(printer->formats), &printer->text, &record, "%s", part);
+	if (locked)
+		dat_formats_unlock();
 }
 
 static const char *finish(struct trace_seq *text)

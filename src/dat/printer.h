@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* The text of events, as trace-cmd report words it. Hold dat_formats_lock() while using one. */
+/*
+ * The text of events, as trace-cmd report words it. Hold dat_formats_lock() while using one, but
+ * for the info from a printer of a twin.
+ */
 #pragma once
 
 #include "dat/formats.h"

@@ -11,6 +11,7 @@
 struct dat_records {
 	struct dat_source source;
 	struct dat_run *runs;
+	size_t next[MAX_CACHED_RUNS]; /* by run: the index after that of the event last found */
 	guint n_runs;
 	struct dat_run ahead;
 };
@@ -73,9 +74,14 @@ const struct dat_event *dat_records_find(struct dat_records *records, int cpu, i
 	if (!run_fetch(records, run, cpu, (uint64_t)locator >> 32))
 		return NULL;
 
-	const struct dat_event *event =
-		bsearch(&offset, run->events, run->n_events, sizeof(*event), compare_offset);
+	/* A search asks for each CPU's events in turn. */
+	size_t *next = &records->next[run - records->runs];
+	const struct dat_event *event = *next < run->n_events && run->events[*next].offset == offset
+						? &run->events[*next]
+						: bsearch(&offset, run->events, run->n_events,
+							  sizeof(*event), compare_offset);
 
+	*next = event ? event - run->events + 1 : 0;
 	return event && event->id != DAT_EVENT_LOST ? event : NULL;
 }
 
