@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # Each NAME.c is a target, and NAME/ holds its seeds and the inputs that once broke it. `run` builds
 # the targets for libFuzzer. Any other build only replays those inputs.
-add_library(fuzz-support STATIC support/fuzz.c)
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+list(FILTER support EXCLUDE REGEX "/replay\\.c$")
+add_library(fuzz-support STATIC ${support})
 target_include_directories(fuzz-support PUBLIC .)
 target_link_libraries(fuzz-support PUBLIC vmshark-core)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
