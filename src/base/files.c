@@ -3,8 +3,11 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool file_starts_with(const char *path, const void *prefix, size_t size)
@@ -21,6 +24,33 @@ bool file_starts_with(const char *path, const void *prefix, size_t size)
 
 	close(fd);
 	return matches;
+}
+
+int file_read_small(const char *path, size_t limit, char **content, size_t *size, struct error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return error_set(err, -EIO, "%s", g_strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, -EBADMSG, "not a regular file");
+	if ((uint64_t)status.st_size > limit)
+		return error_set(err, -EFBIG, "the file is larger than %zu bytes", limit);
+
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return error_set(err, -EIO, "%s", g_strerror(errno));
+	*content = g_malloc(status.st_size + 1);
+	*size = fread(*content, 1, status.st_size, file);
+	(*content)[*size] = '\0';
+
+	const int result = ferror(file) ? error_set(err, -EIO, "%s", g_strerror(errno)) : 0;
+
+	fclose(file);
+	if (result)
+		g_clear_pointer(content, g_free);
+	return result;
 }
 
 char *descriptor_path(int fd)

@@ -10,6 +10,10 @@
 /* Whether `path` is a regular file whose first bytes are those given. */
 bool file_starts_with(const char *path, const void *prefix, size_t size);
 
+/* A regular file of up to `limit` bytes, with a NUL after it. The error does not name the file. */
+int file_read_small(const char *path, size_t limit, char **content, size_t *size,
+		    struct error *err);
+
 /* The name by which this process can open one of its descriptors. */
 char *descriptor_path(int fd);
 

@@ -22,7 +22,8 @@ struct invocation {
 
 struct command {
 	const char *name, *summary;
-	const GOptionEntry *options; /* beyond the common ones; may be NULL */
+	const GOptionEntry *options;  /* beyond the common ones; may be NULL */
+	const gboolean *headers_only; /* the flag, if any, that asks for no events to be read */
 	bool takes_several_sessions;
 	bool takes_any_vm;   /* --guest may also name one that was not traced, so `run` checks it */
 	bool takes_no_paths; /* nor the options that go with them */

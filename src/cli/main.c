@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The vmshark command: picks the subcommand, opens its sessions, and sets the exit status. */
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include "base/array.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/process.h"
+#include "overhead/calibration.h"
 
 static const struct command *const commands[] = {
 	&info_command,	&events_command, &vcpus_command,  &exits_command,     &stalls_command,
@@ -30,43 +31,80 @@ static const struct command *command_find(const char *name)
 	return NULL;
 }
 
-static int arguments_parse(const struct command **command, int argc, char **argv,
-			   struct invocation *call, gboolean *version, struct error *err)
+static bool takes_overhead(const struct command *command)
 {
+	return command == &vcpus_command || command == &exits_command || command == &window_command;
+}
+
+static void add_request_options(GOptionContext *context, const struct command *command,
+				struct request *request)
+{
+	g_autofree GOptionEntry *entries = request_option_entries(request);
+
+	for (GOptionEntry *entry = entries; entry->long_name; entry++)
+		if (entry->arg_data == &request->overhead && !takes_overhead(command))
+			entry->flags |= G_OPTION_FLAG_HIDDEN;
+	g_option_context_set_description(context, "A PATH is a trace file or a folder of them.");
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static int arguments_check(const struct command *command, const struct request *request,
+			   const char *unexpected, struct error *err)
+{
+	const char *program = g_get_prgname();
+
+	if (unexpected)
+		return error_set(err, -EINVAL, "unexpected \"%s\"; see %s --help", unexpected,
+				 program);
+	if (!request->paths && !command->takes_no_paths)
+		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help",
+				 program);
+	if (request->overhead && !takes_overhead(command))
+		return error_set(err, -EINVAL, "--overhead goes with vcpus, exits or the window");
+	return 0;
+}
+
+/* Leaves `*command` NULL if the arguments only ask for a text, which it prints. */
+static int arguments_parse(const struct command **command, int argc, char **argv,
+			   struct invocation *call, struct error *err)
+{
+	gboolean version = FALSE, help = FALSE;
 	const GOptionEntry common[] = {
 		{"json", 0, 0, G_OPTION_ARG_NONE, &call->json, "Print JSON", NULL},
-		{"version", 0, 0, G_OPTION_ARG_NONE, version, "Print the version", NULL},
+		{"version", 0, 0, G_OPTION_ARG_NONE, &version, "Print the version", NULL},
+		/* GLib's own would exit with 0 even if the text could not be written. */
+		{"help", 'h', 0, G_OPTION_ARG_NONE, &help, "Print this help", NULL},
 		G_OPTION_ENTRY_NULL,
 	};
-	g_autofree GOptionEntry *request_entries = request_option_entries(&call->request);
 	g_autoptr(GOptionContext) context = g_option_context_new(NULL);
 	g_autoptr(GError) failure = NULL;
 	const struct command *named = command_find(argv[1]);
+	const struct command *chosen = named ? named : &window_command;
 	g_autofree char *program = g_strjoin(" ", "vmshark", named ? named->name : NULL, NULL);
 	g_autofree char *summary = named ? g_strdup(named->summary) : command_list();
 
-	*command = named ? named : &window_command;
 	argc -= named != NULL;
 	argv += named != NULL;
 	g_set_prgname(program);
 	g_option_context_set_summary(context, summary);
-	if (!(*command)->takes_no_paths) {
-		g_option_context_set_description(context,
-						 "A PATH is a trace file or a folder of them.");
-		g_option_context_add_main_entries(context, request_entries, NULL);
-	}
+	g_option_context_set_help_enabled(context, FALSE);
+	if (!chosen->takes_no_paths)
+		add_request_options(context, chosen, &call->request);
 	g_option_context_add_main_entries(context, common, NULL);
-	if ((*command)->options)
-		g_option_context_add_main_entries(context, (*command)->options, NULL);
+	if (chosen->options)
+		g_option_context_add_main_entries(context, chosen->options, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, &failure))
 		return error_set(err, -EINVAL, "%s; see %s --help", failure->message, program);
-	if (argc > 1)
-		return error_set(err, -EINVAL, "unexpected \"%s\"; see %s --help", argv[1],
-				 program);
-	if (!call->request.paths && !*version && !(*command)->takes_no_paths)
-		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help",
-				 program);
-	return 0;
+	if (help || version) {
+		g_autofree char *text =
+			help ? g_option_context_get_help(context, TRUE, NULL) : NULL;
+
+		fputs(text ? text : "vmshark " VMSHARK_VERSION "\n", stdout);
+		return 0;
+	}
+	*command = chosen;
+	call->request.headers_only = chosen->headers_only && *chosen->headers_only;
+	return arguments_check(chosen, &call->request, argc > 1 ? argv[1] : NULL, err);
 }
 
 static int sessions_prepare(const struct command *command, struct invocation *call,
@@ -86,6 +124,12 @@ static int sessions_prepare(const struct command *command, struct invocation *ca
 
 static int command_run(const struct command *command, struct invocation *call, struct error *err)
 {
+	struct calibration calibration;
+
+	/* A bad file is refused before a window opens or a trace is read. */
+	if (call->request.overhead && calibration_read(call->request.overhead, &calibration, err))
+		return -EBADMSG;
+
 	const int status = command->takes_no_paths ? 0 : sessions_prepare(command, call, err);
 
 	return status ? status : command->run(call, err);
@@ -110,29 +154,17 @@ static enum exit_status conclude(struct opened *opened, int status, const struct
 	return status == -EINVAL ? EXIT_USAGE : EXIT_FAILED;
 }
 
-/* Each trace of a folder holds a descriptor, and the usual soft limit is 1,024. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 int main(int argc, char **argv)
 {
-	const struct command *command;
+	const struct command *command = NULL;
 	struct invocation call = {0};
-	gboolean version = FALSE;
 	struct error err;
-	int status = arguments_parse(&command, argc, argv, &call, &version, &err);
 
-	raise_descriptor_limit();
-	if (!status && version)
-		puts("vmshark " VMSHARK_VERSION);
-	else if (!status)
+	process_prepare();
+
+	int status = arguments_parse(&command, argc, argv, &call, &err);
+
+	if (!status && command)
 		status = command_run(command, &call, &err);
 	if (!status && (fflush(stdout) || ferror(stdout)))
 		status = error_set(&err, -EIO, "cannot write the output: %s", g_strerror(errno));

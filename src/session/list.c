@@ -5,6 +5,9 @@
 
 #include "base/files.h"
 
+/* Far more than the kernel lets a command line hold. */
+#define MAX_LIST_SIZE (16 << 20)
+
 static const char list_tag[] = "vmshark list";
 
 static void append_word(GString *list, const char *word)
@@ -12,11 +15,21 @@ static void append_word(GString *list, const char *word)
 	g_string_append_len(list, word, (gssize)strlen(word) + 1);
 }
 
+/* ".." must stay: it may follow a symlink. */
+static char *absolute(const char *here, const char *path)
+{
+	return !path || g_path_is_absolute(path) ? g_strdup(path)
+						 : g_strconcat(here, "/", path, NULL);
+}
+
 int list_create(const struct request *request, struct error *err)
 {
-	g_autofree GOptionEntry *entries = request_option_entries((struct request *)request);
+	g_autofree char *here = g_get_current_dir(), *overhead = absolute(here, request->overhead);
+	struct request sent = *request;
+	g_autofree GOptionEntry *entries = request_option_entries(&sent);
 	g_autoptr(GString) list = g_string_new(NULL);
 
+	sent.overhead = overhead;
 	append_word(list, list_tag);
 	for (const GOptionEntry *entry = entries; entry->long_name; entry++) {
 		char *const one[] = {entry->arg == G_OPTION_ARG_FILENAME ? *(char **)entry->arg_data
@@ -30,14 +43,11 @@ int list_create(const struct request *request, struct error *err)
 		     value && *value; value++)
 			g_string_append_printf(list, "--%s=%s%c", entry->long_name, *value, '\0');
 	}
-
-	/* Absolute, so that none looks like an option. ".." must stay: it may follow a symlink. */
-	g_autofree char *here = g_get_current_dir();
-
+	/* Absolute, so that none looks like an option. */
 	for (char **path = request->paths; *path; path++) {
-		if (!g_path_is_absolute(*path))
-			g_string_append_printf(list, "%s/", here);
-		append_word(list, *path);
+		g_autofree char *word = absolute(here, *path);
+
+		append_word(list, word);
 	}
 	return memory_file_create(list->str, list->len, 0, err);
 }
@@ -54,10 +64,13 @@ int list_read(const char *path, struct request *request, struct error *err)
 	g_autoptr(GPtrArray) words = g_ptr_array_new();
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *content = NULL;
-	gsize size;
+	size_t size;
+	const int status = file_read_small(path, MAX_LIST_SIZE, &content, &size, err);
 
-	if (!g_file_get_contents(path, &content, &size, &failure))
-		return error_set(err, -EIO, "%s", failure->message);
+	if (status) {
+		error_prefix(err, path);
+		return status;
+	}
 	for (char *word = content; word < content + size; word += strlen(word) + 1)
 		g_ptr_array_add(words, word);
 

@@ -20,6 +20,7 @@ void request_clear(struct request *request)
 	g_free(request->from);
 	g_free(request->to);
 	g_free(request->guest);
+	g_free(request->overhead);
 	*request = (struct request){0};
 }
 
@@ -41,6 +42,8 @@ GOptionEntry *request_option_entries(struct request *request)
 		 "Give the host thread of each of a guest's vCPUs", "GUEST=TID,..."},
 		{"no-peers", 0, 0, G_OPTION_ARG_NONE, &request->no_peers,
 		 "Do not bring the peers that lie beside a named file", NULL},
+		{"overhead", 0, 0, G_OPTION_ARG_FILENAME, &request->overhead,
+		 "Estimate the share of tracing, from a file that vmshark calibrate wrote", "FILE"},
 		{G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->paths, NULL,
 		 "PATH..."},
 		G_OPTION_ENTRY_NULL,
@@ -117,6 +120,7 @@ int request_options(const struct request *request, bool in_ticks, struct session
 	guint64 khz = 0;
 
 	*options = session_default_options;
+	options->headers_only = request->headers_only;
 	if (request->clock && clock_mode_parse(request->clock, &options->clock, err))
 		return -EINVAL;
 	if (request->tsc_khz &&

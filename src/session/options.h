@@ -17,8 +17,9 @@ enum clock_mode {
 
 struct session_options {
 	enum clock_mode clock;
-	uint32_t tsc_khz; /* 0: not given */
-	int64_t from, to; /* on the timeline, both included */
+	uint32_t tsc_khz;  /* 0: not given */
+	int64_t from, to;  /* on the timeline, both included */
+	bool headers_only; /* link by trace ids alone: no event is read to tell a host */
 };
 
 extern const struct session_options session_default_options;
@@ -29,6 +30,8 @@ struct request {
 	char *clock, *tsc_khz, *from, *to, *guest;
 	char **offsets, **maps; /* each "GUEST=..." */
 	gboolean no_peers;
+	char *overhead;	       /* the path of a calibration */
+	gboolean headers_only; /* set by the caller; it has no option here */
 };
 
 void request_clear(struct request *request);

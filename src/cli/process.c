@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "cli/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A file that took a closed stream's number would get its text. Writing to these still fails. */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
+/* Service managers start programs with SIGPIPE ignored. Here it always ends the run, quietly. */
+static void restore_pipe_signal(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGPIPE);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	signal(SIGPIPE, SIG_DFL);
+}
+
+/* Each trace of a folder holds a descriptor, and the usual soft limit is 1,024. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+void process_prepare(void)
+{
+	reserve_closed_streams();
+	restore_pipe_signal();
+	/* A file that outgrows `ulimit -f` is then a failed write, reported and cleaned up. */
+	signal(SIGXFSZ, SIG_IGN);
+	/* Ignored, it would hide the exit status of the program that draws a plot. */
+	signal(SIGCHLD, SIG_DFL);
+	raise_descriptor_limit();
+}
