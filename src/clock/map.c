@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdlib.h>
 
+#include "base/vector.h"
+
 #define MAX_FRACTION_BITS 63
 
 const struct clock_map clock_map_identity = {.scale = {.mult = 1, .divisor = 1}};
@@ -47,12 +49,20 @@ static int compare_samples(const void *left, const void *right)
 	return (a->fraction_bits > b->fraction_bits) - (a->fraction_bits < b->fraction_bits);
 }
 
+static bool table_rises(const struct clock_table *table)
+{
+	for (size_t i = 1; i < table->n_samples; i++)
+		if (table->samples[i].time <= table->samples[i - 1].time)
+			return false;
+	return true;
+}
+
 void clock_table_normalize(struct clock_table *table)
 {
 	struct clock_sample *samples = table->samples;
 	size_t kept = 0;
 
-	if (!table->n_samples)
+	if (table_rises(table))
 		return;
 	for (size_t i = 0; i < table->n_samples; i++)
 		samples[i].fraction_bits |= (uint64_t)i << PLACE_SHIFT;
@@ -94,20 +104,28 @@ struct segment {
 	uint64_t run;
 };
 
-static struct segment segment_at(const struct clock_table *table, bool interpolate, int64_t time)
+/* How many samples lie at or before `time`. Times mostly rise, so it gallops on from `guess`. */
+static size_t samples_passed(const struct clock_table *table, size_t guess, int64_t time)
+{
+	const struct clock_sample *samples = table->samples;
+	size_t low = 0, high = table->n_samples;
+
+	if (guess && samples[guess - 1].time <= time) {
+		size_t leap = 1;
+
+		for (low = guess; low + leap <= high && samples[low + leap - 1].time <= time;
+		     leap *= 2)
+			low += leap;
+		high = MIN(high, low + leap - 1);
+	}
+	return PARTITION_POINT(i, low, high, samples[i].time <= time);
+}
+
+static struct segment segment_after(const struct clock_table *table, bool interpolate,
+				    size_t passed)
 {
 	const struct clock_sample *samples = table->samples;
 	const size_t n = table->n_samples;
-	size_t passed = 0;
-
-	for (size_t high = n; passed < high;) {
-		const size_t middle = (passed + high) / 2;
-
-		if (samples[middle].time <= time)
-			passed = middle + 1;
-		else
-			high = middle;
-	}
 
 	/* Beyond the samples, the overall slope is a better guess than that of two noisy ones. */
 	const bool inside = passed > 0 && passed < n;
@@ -186,13 +204,16 @@ static void shift_apply_all(const struct clock_shift *shift, int cpu, int64_t *t
 {
 	const struct clock_table *table = clock_shift_table(shift, cpu);
 	struct segment segment = {0};
+	size_t passed = 0;
 
 	for (size_t i = 0; table && i < n;) {
 		int64_t *slot = time_at(times, i, stride);
 		const int64_t time = clock_saturate(*slot);
 
-		if (time < segment.from || time >= segment.until)
-			segment = segment_at(table, shift->interpolate, time);
+		if (time < segment.from || time >= segment.until) {
+			passed = samples_passed(table, passed, time);
+			segment = segment_after(table, shift->interpolate, passed);
+		}
 		if (time == *slot && segment_is_gentle(&segment, time)) {
 			i += segment_apply_gently(&segment, time,
 						  MIN(segment.until, time + GENTLE_SPAN), slot,
