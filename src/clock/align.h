@@ -52,10 +52,14 @@ struct clock_marks {
 	size_t n;
 };
 
-/* These three use all cores. Clear `alignment` whatever its status. */
+/* These use all cores. Clear `alignment` whatever its status. */
 
 /* From the timing of halts alone. */
 void clock_align_blind(const struct clock_sides *sides, struct clock_alignment *alignment);
+
+/* As above, with another allowance of tracker steps beyond those that the input's size earns. */
+void clock_align_blind_within(const struct clock_sides *sides, long long base_budget,
+			      struct clock_alignment *alignment);
 
 /* From a prior that is good to 10 ms. Both sides must have the same unit. */
 void clock_align_near(const struct clock_sides *sides, const struct clock_table *prior,
@@ -72,6 +76,3 @@ void clock_alignment_clear(struct clock_alignment *alignment);
 
 /* Puts guest times in the host's unit, in place. */
 void clock_rate_apply(struct clock_rate rate, int64_t *times, size_t n);
-
-/* Turns a shift for times that went through clock_rate_apply() into one for the times as stored. */
-void clock_rate_fold(struct clock_rate rate, struct clock_shift *shift);

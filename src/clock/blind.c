@@ -139,12 +139,13 @@ static enum clock_align_status accept_best(const struct search *search,
 }
 
 static enum clock_align_status search_cpu(const struct clock_sides *sides, size_t cpu,
-					  bool units_differ, struct clock_alignment *alignment)
+					  bool units_differ, long long base_budget,
+					  struct clock_alignment *alignment)
 {
 	g_autofree struct trials *trials = g_new(struct trials, sides->n_threads);
 	struct search search = {.sides = sides, .cpu = cpu, .trials = trials};
 	enum clock_align_status status = CLOCK_ALIGN_TOO_FEW;
-	atomic_llong budget = BASE_BUDGET;
+	atomic_llong budget = base_budget;
 
 	for (size_t i = 0; i < sides->n_threads; i++) {
 		trials[i] = (struct trials){.lane = {sides->threads[i], sides->cpus[cpu]},
@@ -176,7 +177,8 @@ static int compare_busy(const void *left, const void *right, void *cpus)
 	return events[a].n != events[b].n ? COMPARE(events[b].n, events[a].n) : COMPARE(a, b);
 }
 
-void clock_align_blind(const struct clock_sides *sides, struct clock_alignment *alignment)
+void clock_align_blind_within(const struct clock_sides *sides, long long base_budget,
+			      struct clock_alignment *alignment)
 {
 	g_autoptr(GArray) cpus = g_array_new(FALSE, FALSE, sizeof(size_t));
 	enum clock_align_status refusal = CLOCK_ALIGN_TOO_FEW;
@@ -190,7 +192,7 @@ void clock_align_blind(const struct clock_sides *sides, struct clock_alignment *
 		for (int units_differ = 0; units_differ <= sides->units_may_differ;
 		     units_differ++) {
 			const enum clock_align_status status =
-				search_cpu(sides, *cpu, units_differ, alignment);
+				search_cpu(sides, *cpu, units_differ, base_budget, alignment);
 
 			if (status == CLOCK_ALIGN_OK)
 				return;
@@ -201,4 +203,9 @@ void clock_align_blind(const struct clock_sides *sides, struct clock_alignment *
 		}
 	}
 	*alignment = (struct clock_alignment){.status = refusal};
+}
+
+void clock_align_blind(const struct clock_sides *sides, struct clock_alignment *alignment)
+{
+	clock_align_blind_within(sides, BASE_BUDGET, alignment);
 }

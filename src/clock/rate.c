@@ -17,29 +17,6 @@ void clock_rate_apply(struct clock_rate rate, int64_t *times, size_t n)
 		knots_apply(&table, times, n);
 }
 
-static int64_t in_guest_units(struct clock_rate rate, int64_t time)
-{
-	return clock_saturate((__int128)time * rate.ratio >> rate.fraction_bits);
-}
-
-void clock_rate_fold(struct clock_rate rate, struct clock_shift *shift)
-{
-	for (size_t i = 0; rate.ratio != 1 && i < shift->n_tables; i++) {
-		struct clock_table *table = &shift->tables[i];
-		GArray *knots = knots_new();
-
-		for (size_t j = 0; j < table->n_samples; j++)
-			knots_add(knots, in_guest_units(rate, table->samples[j].time),
-				  in_guest_units(rate, table->samples[j].offset));
-		g_free(table->samples);
-		*table = knots_to_table(knots);
-		for (size_t j = 0; j < table->n_samples; j++) {
-			table->samples[j].ratio = rate.ratio;
-			table->samples[j].fraction_bits = rate.fraction_bits;
-		}
-	}
-}
-
 static void scale_cpu(void *context, size_t cpu)
 {
 	const struct scaled_sides *scaled = context;

@@ -213,7 +213,8 @@ void assert_rises(const struct clock_shift *shift)
 	}
 }
 
-struct score score_shift(const struct simulation *simulation, const struct clock_shift *shift)
+struct score score_scaled(const struct simulation *simulation, struct clock_rate rate,
+			  const struct clock_shift *shift)
 {
 	const struct clock_map map = {
 		.shifts = {shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
@@ -224,6 +225,7 @@ struct score score_shift(const struct simulation *simulation, const struct clock
 		const GArray *events = simulation->events[vcpu], *gaps = simulation->gaps[vcpu];
 		g_autofree int64_t *times = g_memdup2(events->data, events->len * sizeof(*times));
 
+		clock_rate_apply(rate, times, events->len);
 		clock_map_apply_all(&map, (int)vcpu, times, events->len, sizeof(*times));
 		score.n_outside +=
 			clock_count_outside((struct clock_gaps){(void *)gaps->data, gaps->len},
@@ -235,4 +237,9 @@ struct score score_shift(const struct simulation *simulation, const struct clock
 		}
 	}
 	return score;
+}
+
+struct score score_shift(const struct simulation *simulation, const struct clock_shift *shift)
+{
+	return score_scaled(simulation, (struct clock_rate){.ratio = 1}, shift);
 }

@@ -2,6 +2,7 @@
 /* A guest whose true clock is known, as the arrays that the estimators take. */
 #pragma once
 
+#include "clock/align.h"
 #include "clock/refine.h"
 #include "unit.h"
 
@@ -61,6 +62,10 @@ void assert_rises(const struct clock_shift *shift);
 
 /* Over all events. */
 struct score score_shift(const struct simulation *simulation, const struct clock_shift *shift);
+
+/* For a shift that applies once the events are in the host's unit. */
+struct score score_scaled(const struct simulation *simulation, struct clock_rate rate,
+			  const struct clock_shift *shift);
 
 /* Valid, but short, with equal times, and with times as far apart as they can be. */
 struct simulation *simulate_nonsense(uint32_t seed);

@@ -87,14 +87,13 @@ static void cut(struct world *world, int64_t host_from, int64_t host_to, int64_t
 static struct score assert_aligned(const struct world *world, struct clock_alignment *alignment,
 				   int64_t max_error)
 {
-	struct clock_shift shift = {true, &alignment->prior, 1};
+	const struct clock_shift shift = {true, &alignment->prior, 1};
 
 	assert_int_equal(alignment->status, CLOCK_ALIGN_OK);
 	for (size_t cpu = 0; cpu < world->sides.n_cpus; cpu++)
 		assert_int_equal(alignment->threads[cpu], thread_of(world, cpu));
-	clock_rate_fold(alignment->rate, &shift);
 
-	const struct score score = score_shift(world->guest, &shift);
+	const struct score score = score_scaled(world->guest, alignment->rate, &shift);
 
 	assert_near(score.worst_error, 0, max_error);
 	clock_alignment_clear(alignment);
