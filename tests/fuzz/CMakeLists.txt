@@ -8,6 +8,10 @@ target_include_directories(fuzz-support PUBLIC .)
 target_link_libraries(fuzz-support PUBLIC vmshark-core)
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
 	target_link_options(fuzz-support INTERFACE -fsanitize=fuzzer)
+	# The estimators compare no input byte, and tracing their comparisons is slow.
+	file(GLOB arithmetic ${PROJECT_SOURCE_DIR}/src/clock/*.c)
+	set_source_files_properties(${arithmetic} TARGET_DIRECTORY vmshark-core
+		PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 else()
 	target_sources(fuzz-support PRIVATE support/replay.c)
 endif()
