@@ -2,7 +2,6 @@
 #include "out/attach.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/array.h"
 #include "out/copy.h"
@@ -83,47 +82,21 @@ static bool clocks_choose(const struct session *session, GArray *copies,
 	return true;
 }
 
-struct writing {
-	const struct progress *progress;
-	const struct machine *machine;
-};
-
-static bool report_writing(void *context, double fraction)
-{
-	const struct writing *writing = context;
-
-	return writing->progress->report(writing->progress->context, writing->machine, fraction);
-}
-
-/* A trace can hold secrets, so the copy of a private file is private. */
-static mode_t mode_for(const struct dat_file *file)
-{
-	struct stat status;
-
-	return S_IRUSR | S_IWUSR | (fstat(file->fd, &status) ? 0 : status.st_mode & DEFFILEMODE);
-}
-
 static int copy_write(const struct copy *copy, const GArray *copies, struct staging *staging,
 		      const struct progress *progress, struct error *err)
 {
 	const struct dat_file *file = copy->machine->file;
-	struct writing writing = {progress, copy->machine};
-	const struct dat_sink sink = {staging_add(staging, copy->path, mode_for(file), err),
-				      progress ? report_writing : NULL, &writing};
+	struct machine_progress writing = {progress, copy->machine};
+	struct dat_sink sink;
 
-	if (sink.fd < 0)
-		return sink.fd;
+	if (staging_add(staging, copy->path, staging_mode_like(file), &writing, &sink, err))
+		return -EIO;
 
 	const struct dat_edit edit = copy_edit(copy, copies);
-	int status = dat_rewrite(file, &edit, &sink, err);
+	const int status = dat_rewrite(file, &edit, &sink, err);
 
 	g_byte_array_unref(edit.added);
-	/* A network file system may report a full disk only now. */
-	if (close(sink.fd) && !status)
-		status = error_set(err, -EIO, "cannot write: %s", g_strerror(errno));
-	if (status)
-		error_prefix(err, copy->path);
-	return status;
+	return staging_close(staging, status, err);
 }
 
 static int copies_write(const GArray *copies, const char *folder, const struct progress *progress,
@@ -133,7 +106,7 @@ static int copies_write(const GArray *copies, const char *folder, const struct p
 		return error_set(err, -EIO, "%s: cannot create the folder: %s", folder,
 				 g_strerror(errno));
 
-	struct staging *staging = staging_new();
+	struct staging *staging = staging_new(STAGING_KEEP);
 	int status = 0;
 
 	array_for_each(const struct copy, copy, copies)

@@ -2,12 +2,8 @@
 #include "save_copies.hpp"
 
 #include <QFileDialog>
-#include <QMessageBox>
-#include <QProgressDialog>
 
-#include <optional>
-
-#include "../job.hpp"
+#include "writing.hpp"
 
 extern "C" {
 #include "out/attach.h"
@@ -15,18 +11,11 @@ extern "C" {
 
 namespace {
 
-const QString TITLE = "Save Aligned Copies";
-
-struct Outcome {
-	QMessageBox::Icon icon;
-	QString text;
-};
-
-Outcome writeCopies(session *own, const QByteArray &folder, const progress *proceed)
+Written writeCopies(session *own, const QByteArray &folder, const progress *proceed)
 {
 	attach_report report;
 	struct error err;
-	const bool failed = attach_write(own, folder.constData(), proceed, &report, &err);
+	const int status = attach_write(own, folder.constData(), proceed, &report, &err);
 	QStringList notes;
 
 	array_for_each(const attached_file, file, report.files)
@@ -41,41 +30,22 @@ Outcome writeCopies(session *own, const QByteArray &folder, const progress *proc
 				     .arg(shown(folder.constData()));
 
 	attach_report_clear(&report);
-	if (failed)
-		return {QMessageBox::Critical, "Nothing was written: " + shown(err.text)};
-	return {notes.isEmpty() ? QMessageBox::Information : QMessageBox::Warning,
-		(QStringList(done) + notes).join("\n\n")};
+	return {status, status ? shown(err.text) : done, notes};
 }
 
 } // namespace
 
 void saveAlignedCopies(const SessionPtr &own, QWidget *parent)
 {
+	const QString title = "Save Aligned Copies";
 	const QByteArray folder =
-		QFile::encodeName(QFileDialog::getExistingDirectory(parent, TITLE));
+		QFile::encodeName(QFileDialog::getExistingDirectory(parent, title));
 
-	if (folder.isEmpty())
-		return;
-
-	QProgressDialog waiting("Writing the copies…", "Cancel", 0, 0, parent);
-	std::optional<Outcome> outcome;
-	Job writing;
-
-	waiting.setWindowTitle(TITLE);
-	writing.start(
-		[own, folder](const progress *proceed) {
-			return writeCopies(own.get(), folder, proceed);
-		},
-		[&](const Outcome &result) {
-			outcome = result;
-			waiting.accept();
-		});
-	waiting.exec();
-	if (!outcome)
-		return;
-
-	QMessageBox box(outcome->icon, TITLE, outcome->text, QMessageBox::Ok, parent);
-
-	box.setTextFormat(Qt::PlainText);
-	box.exec();
+	if (!folder.isEmpty())
+		writeAndTell(
+			title, "Writing the copies…",
+			[&](const progress *proceed) {
+				return writeCopies(own.get(), folder, proceed);
+			},
+			parent);
 }
