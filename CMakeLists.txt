@@ -1,10 +1,13 @@
 cmake_minimum_required(VERSION 3.20)
-project(vmshark VERSION 0.1.0 LANGUAGES C CXX)
+project(vmshark VERSION 0.1.0 LANGUAGES C)
 
 option(VMSHARK_PLUGIN "Build the KernelShark plugin; without it, the command needs no Qt" ON)
 option(VMSHARK_TESTS "Build the tests and the benchmark" OFF)
 option(VMSHARK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
+if(VMSHARK_PLUGIN)
+	enable_language(CXX)
+endif()
 if(NOT CMAKE_BUILD_TYPE)
 	set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -29,8 +32,13 @@ pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(TRACEFS REQUIRED IMPORTED_TARGET libtracefs)
 pkg_check_modules(READER REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib)
 
+# The install components are "command" and "window".
+include(GNUInstallDirs)
+set(VMSHARK_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/vmshark)
+
 add_subdirectory(src)
 if(VMSHARK_PLUGIN)
+	include(plugin/kernelshark.cmake)
 	add_subdirectory(plugin)
 	add_subdirectory(ui)
 endif()

@@ -9,6 +9,8 @@
 #include <libkshark-tepdata.h>
 #include <libkshark.h>
 
+#include "versions.h"
+
 #define PLUGIN_EXPORT __attribute__((visibility("default")))
 
 /* The name of our input interface. */

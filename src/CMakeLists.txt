@@ -7,6 +7,11 @@ target_link_libraries(vmshark-core PUBLIC PkgConfig::GLIB PkgConfig::READER PkgC
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c calibrate/*.c)
 add_executable(vmshark ${cli_sources})
-target_compile_definitions(vmshark PRIVATE
-	VMSHARK_VERSION="${PROJECT_VERSION}" VMSHARK_LIBRARY_DIR="../lib")
+target_compile_definitions(vmshark PRIVATE VMSHARK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vmshark PRIVATE vmshark-core PkgConfig::TRACEFS)
+install(TARGETS vmshark COMPONENT command)
+
+# Relative, so that an installed tree can be moved.
+file(RELATIVE_PATH module_dir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/vmshark)
+set_source_files_properties(cli/window.c PROPERTIES
+	COMPILE_DEFINITIONS VMSHARK_MODULE_DIR="${module_dir}")

@@ -13,11 +13,7 @@ static void start()
 
 	if (controller || !window)
 		return;
-	if (qVersion()[0] != QT_VERSION_STR[0]) {
-		text_complain("built for Qt %s, but KernelShark uses Qt %s", QT_VERSION_STR,
-			      qVersion());
-		return;
-	}
+	kshark_draw_on_one_thread();
 	Q_INIT_RESOURCE(icons);
 	controller = new Controller(window);
 	window_hooks.changed = [] { controller->noteChange(); };

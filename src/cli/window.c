@@ -12,11 +12,19 @@ int companion_find(const char *name, char **path, struct error *err)
 {
 	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
 	g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-	g_autofree char *relative = g_build_filename(VMSHARK_LIBRARY_DIR, name, NULL);
+	g_autofree char *installed = g_build_filename(VMSHARK_MODULE_DIR, name, NULL);
+	g_autofree char *built = g_build_filename("../lib", name, NULL);
 
-	*path = g_canonicalize_filename(relative, folder);
+	*path = g_canonicalize_filename(built, folder);
+	if (!access(*path, R_OK))
+		return 0;
+	g_free(*path);
+	*path = g_canonicalize_filename(installed, folder);
 	if (access(*path, R_OK))
-		return error_set(err, -ENOENT, "%s: %s", *path, g_strerror(errno));
+		return error_set(err, -ENOENT,
+				 "%s: %s; this needs the window's part of vmshark (the package "
+				 "vmshark-window, or a build with VMSHARK_PLUGIN on)",
+				 *path, g_strerror(errno));
 	return 0;
 }
 

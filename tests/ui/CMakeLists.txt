@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # To add a test, write SCENARIO(name) in scenarios/ and give its command line at the end of this file.
-find_package(Qt5 REQUIRED COMPONENTS Test Widgets)
-find_package(KF5Plotting REQUIRED)
+find_package(Qt${KSHARK_QT} REQUIRED COMPONENTS Test)
 
 set(sample ${PROJECT_SOURCE_DIR}/tests/data/two-guests)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -16,7 +15,7 @@ target_compile_definitions(window-driver PRIVATE SAMPLE_DIR="${sample}" GENERATE
 target_compile_options(window-driver PRIVATE -O1)
 target_include_directories(window-driver PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(window-driver PRIVATE
-	Qt5::Test Qt5::Widgets KF5::Plotting PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY})
+	Qt::Test Qt::Widgets KF${KSHARK_QT}::Plotting PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY})
 
 set(preload $<TARGET_FILE:window-driver>)
 set(environment "")
