@@ -92,9 +92,11 @@ QTreeView *dockTable(const QString &name)
 	auto *table = child<QTreeView>(dock(), name);
 	auto *tabs = child<QTabWidget>(dock());
 
-	if (const int tab = tabs->indexOf(table); tab >= 0)
+	if (const int tab = tabs->indexOf(table); tab >= 0) {
 		QTest::mouseClick(tabs->tabBar(), Qt::LeftButton, {},
 				  tabs->tabBar()->tabRect(tab).center());
+		await("the tab's figures", [] { return !viewsAreWaiting(); });
+	}
 	return table;
 }
 
