@@ -9,7 +9,8 @@
 
 struct gathering {
 	struct session *all;
-	GPtrArray *named; /* the machines that were named one by one */
+	struct peers_index *index; /* of the machines that the paths hold */
+	GHashTable *named;	   /* the set of those that were named one by one */
 	struct opened *opened;
 };
 
@@ -19,21 +20,22 @@ static void warn(struct opened *opened, char *warning)
 }
 
 /* Returns the machine if it is new. */
-static struct machine *gather_file(struct gathering *gathering, const char *path, bool expected)
+static struct machine *gather_file(struct gathering *gathering, const char *path, bool named)
 {
 	struct error err;
 	struct machine *machine = machine_open(path, &err);
 
 	if (!machine) {
 		warn(gathering->opened, g_strdup(err.text));
-		gathering->opened->flawed |= expected;
+		gathering->opened->flawed |= named || dat_file_sniff(path);
 		return NULL;
 	}
 
-	const struct machine *copy = machines_find_copy(gathering->all->machines, machine);
+	const struct machine *copy = peers_index_find_copy(gathering->index, machine);
 
 	if (!copy) {
 		g_ptr_array_add(gathering->all->machines, machine);
+		peers_index_add(gathering->index, machine);
 		return machine;
 	}
 	if (!dat_file_is_same(copy->file, machine->file))
@@ -46,20 +48,14 @@ static struct machine *gather_file(struct gathering *gathering, const char *path
 
 static int gather_folder(struct gathering *gathering, const char *folder, struct error *err)
 {
-	g_autoptr(GPtrArray) paths = folder_paths(folder, err);
+	g_autoptr(GPtrArray) paths = folder_paths(folder, gathering->index, err);
 
 	if (!paths)
 		return -EIO;
-	ptr_array_for_each(const char, path, paths) {
-		g_autofree char *lower = g_ascii_strdown(path, -1);
-		const bool is_trace = dat_file_sniff(path);
-
-		/* trace-cmd keeps the previous recording's host file under this name. */
-		if (g_str_has_suffix(lower, ".dat.old"))
-			continue;
-		if (is_trace || g_str_has_suffix(lower, ".dat"))
-			gather_file(gathering, path, is_trace);
-	}
+	/* trace-cmd keeps the previous recording's host file as ".dat.old". */
+	ptr_array_for_each(const char, path, paths)
+		if (!path_has_suffix(path, ".dat.old") && path_may_be_trace(path))
+			gather_file(gathering, path, false);
 	return 0;
 }
 
@@ -78,7 +74,7 @@ static int gather(struct gathering *gathering, char **paths, struct error *err)
 		if (S_ISDIR(status.st_mode))
 			g_ptr_array_add(folders, *path);
 		else if ((machine = gather_file(gathering, *path, true)))
-			g_ptr_array_add(gathering->named, machine);
+			g_hash_table_add(gathering->named, machine);
 	}
 	ptr_array_for_each(const char, folder, folders)
 		if (gather_folder(gathering, folder, err))
@@ -96,7 +92,7 @@ static int gather(struct gathering *gathering, char **paths, struct error *err)
 
 static bool is_named(const struct gathering *gathering, const struct machine *machine)
 {
-	return g_ptr_array_find(gathering->named, machine, NULL);
+	return g_hash_table_contains(gathering->named, machine);
 }
 
 /* The outermost of the machines that trace ids tie this one to. */
@@ -107,20 +103,15 @@ static const struct machine *outermost(const struct machine *machine)
 	return machine;
 }
 
-static bool recorded_together(const struct machine *a, const struct machine *b)
-{
-	a = outermost(a);
-	b = outermost(b);
-	return a == b || (a->file->time_shift.host_id &&
-			  a->file->time_shift.host_id == b->file->time_shift.host_id);
-}
-
 /* With one host, all else is shown beside it. With none, only what was named together is. */
 static bool is_one_session(const struct gathering *gathering)
 {
 	bool all_named = true;
 	int n_hosts = 0;
 
+	/* Only events could tell a guest that was recorded apart from another host. */
+	if (gathering->all->options.headers_only)
+		return false;
 	ptr_array_for_each(const struct machine, machine, gathering->all->machines) {
 		n_hosts += machine->role == MACHINE_HOST;
 		all_named &= machine->host || is_named(gathering, machine);
@@ -130,14 +121,16 @@ static bool is_one_session(const struct gathering *gathering)
 
 static void warn_of_wrong_peers(const struct gathering *gathering)
 {
-	ptr_array_for_each(const struct machine, guest, gathering->named) {
-		const struct machine *own = outermost(guest), *other = NULL;
+	const struct machine *other = NULL;
 
-		ptr_array_for_each(const struct machine, host, gathering->named)
-			if (host->role == MACHINE_HOST && own != host)
-				other = host;
-		if (!other || guest->role != MACHINE_GUEST || own->role != MACHINE_HOST ||
-		    is_named(gathering, own))
+	ptr_array_for_each(const struct machine, host, gathering->all->machines)
+		if (host->role == MACHINE_HOST && is_named(gathering, host))
+			other = host;
+	ptr_array_for_each(const struct machine, guest, gathering->all->machines) {
+		const struct machine *own = outermost(guest);
+
+		if (!other || !is_named(gathering, guest) || guest->role != MACHINE_GUEST ||
+		    own->role != MACHINE_HOST || is_named(gathering, own))
 			continue;
 		warn(gathering->opened,
 		     g_strdup_printf("%s: wrong peer: it was recorded with %s, not with %s",
@@ -148,6 +141,10 @@ static void warn_of_wrong_peers(const struct gathering *gathering)
 
 static void warn_of_missing_peers(struct opened *opened, const struct session *session)
 {
+	g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+
+	ptr_array_for_each(const struct machine, guest, session->machines)
+		g_hash_table_add(present, (void *)guest->listing);
 	ptr_array_for_each(const struct machine, machine, session->machines) {
 		const struct dat_file *file = machine->file;
 
@@ -155,18 +152,13 @@ static void warn_of_missing_peers(struct opened *opened, const struct session *s
 			warn(opened, g_strdup_printf("%s: its host's file (trace id 0x%016" PRIx64
 						     ") was not found beside it",
 						     file->path, file->time_shift.host_id));
-		array_for_each(const struct dat_guest, listing, file->guests) {
-			bool present = false;
-
-			ptr_array_for_each(const struct machine, guest, session->machines)
-				present |= guest->listing == listing;
-			if (!present)
+		array_for_each(const struct dat_guest, listing, file->guests)
+			if (!g_hash_table_contains(present, listing))
 				warn(opened,
 				     g_strdup_printf("%s: the file of its guest %s%s(trace id "
 						     "0x%016" PRIx64 ") was not found beside it",
 						     file->path, listing->name,
 						     *listing->name ? " " : "", listing->trace_id));
-		}
 	}
 }
 
@@ -189,6 +181,8 @@ static int compare_machines(const void *left, const void *right)
 static void split(struct gathering *gathering)
 {
 	GPtrArray *machines = gathering->all->machines, *sessions = gathering->opened->sessions;
+	g_autoptr(GHashTable) by_top = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) by_absent_id = g_hash_table_new(g_int64_hash, g_int64_equal);
 
 	session_link(gathering->all);
 	g_ptr_array_sort(machines, compare_machines);
@@ -197,14 +191,17 @@ static void split(struct gathering *gathering)
 
 	warn_of_wrong_peers(gathering);
 	ptr_array_for_each(struct machine, machine, machines) {
-		struct session *home = NULL;
+		const struct machine *top = outermost(machine);
+		const uint64_t *absent_id = &top->file->time_shift.host_id;
+		/* Guests that name one host were recorded together, even if it is absent. */
+		GHashTable *homes = !one && *absent_id ? by_absent_id : by_top;
+		void *key = one ? NULL : *absent_id ? (void *)absent_id : (void *)top;
+		struct session *home = g_hash_table_lookup(homes, key);
 
-		ptr_array_for_each(struct session, session, sessions)
-			if (one || recorded_together(machine, session->machines->pdata[0]))
-				home = session;
 		if (!home) {
 			home = session_new(&gathering->all->options);
 			g_ptr_array_add(sessions, home);
+			g_hash_table_insert(homes, key, home);
 		}
 		g_ptr_array_add(home->machines, machine);
 	}
@@ -247,8 +244,9 @@ static int request_apply(const struct request *request, struct session *session,
 
 int sessions_open(const struct request *request, struct opened *opened, struct error *err)
 {
-	g_autoptr(GPtrArray) named = g_ptr_array_new();
-	struct gathering gathering = {session_new(&session_default_options), named, opened};
+	g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+	struct gathering gathering = {session_new(&session_default_options), peers_index_new(NULL),
+				      named, opened};
 	struct request untimed = *request;
 
 	*opened = (struct opened){
@@ -262,6 +260,7 @@ int sessions_open(const struct request *request, struct opened *opened, struct e
 
 	if (!status)
 		status = gather(&gathering, request->paths, err);
+	g_clear_pointer(&gathering.index, peers_index_free);
 	if (!status && !request->no_peers)
 		g_ptr_array_extend_and_steal(
 			gathering.all->machines,
