@@ -136,7 +136,7 @@ static struct segment segment_after(const struct clock_table *table, bool interp
 		.from = passed ? samples[passed - 1].time : INT64_MIN,
 		.until = passed < n ? samples[passed].time : INT64_MAX,
 		.base = samples[passed ? passed - 1 : 0],
-		.rise = interpolate ? b->offset - a->offset : 0,
+		.rise = interpolate && b->time > a->time ? b->offset - a->offset : 0,
 		.run = b->time - a->time,
 	};
 }
