@@ -24,3 +24,8 @@
 
 /* -1, 0 or 1, for sorting. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int compare_int64(const void *a, const void *b)
+{
+	return COMPARE(*(const gint64 *)a, *(const gint64 *)b);
+}

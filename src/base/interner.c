@@ -3,7 +3,9 @@
 
 #include <stdbool.h>
 
-#define RECENT_BITS 12
+#define MIN_RECENT_BITS 6
+#define MAX_RECENT_BITS 17
+#define SLOTS_PER_KEY 8
 
 struct item {
 	struct key key;
@@ -14,7 +16,8 @@ struct interner {
 	GPtrArray *items;
 	GHashTable *by_key;
 	/* Spares nearly every look-up the hash table's calls. */
-	const struct item *recent[1 << RECENT_BITS];
+	struct item *recent; /* numbers count from 1 here */
+	unsigned recent_bits;
 };
 
 static inline guint key_hash(const void *data)
@@ -39,6 +42,8 @@ struct interner *interner_new(void)
 
 	interner->items = g_ptr_array_new_with_free_func(g_free);
 	interner->by_key = g_hash_table_new(key_hash, key_equal);
+	interner->recent_bits = MIN_RECENT_BITS;
+	interner->recent = g_new0(struct item, 1 << MIN_RECENT_BITS);
 	return interner;
 }
 
@@ -48,25 +53,40 @@ void interner_free(struct interner *interner)
 		return;
 	g_hash_table_unref(interner->by_key);
 	g_ptr_array_unref(interner->items);
+	g_free(interner->recent);
 	g_free(interner);
+}
+
+static inline struct item *recent_slot(const struct interner *interner, const struct key *key)
+{
+	return &interner->recent[key_hash(key) >> (32 - interner->recent_bits)];
+}
+
+static __attribute__((noinline)) uint32_t number_slowly(struct interner *interner, struct key key)
+{
+	struct item *item = g_hash_table_lookup(interner->by_key, &key);
+
+	if (!item) {
+		item = g_new(struct item, 1);
+		*item = (struct item){key, interner->items->len};
+		g_ptr_array_add(interner->items, item);
+		g_hash_table_add(interner->by_key, item);
+	}
+	if (interner->items->len * SLOTS_PER_KEY > 1U << interner->recent_bits &&
+	    interner->recent_bits < MAX_RECENT_BITS) {
+		g_free(interner->recent);
+		interner->recent = g_new0(struct item, 1 << ++interner->recent_bits);
+	}
+	*recent_slot(interner, &key) = (struct item){key, item->number + 1};
+	return item->number;
 }
 
 uint32_t interner_number(struct interner *interner, struct key key)
 {
-	const struct item **recent = &interner->recent[key_hash(&key) >> (32 - RECENT_BITS)];
+	const struct item *recent = recent_slot(interner, &key);
 
-	if (G_LIKELY(*recent && key_equal(*recent, &key)))
-		return (*recent)->number;
-	*recent = g_hash_table_lookup(interner->by_key, &key);
-	if (!*recent) {
-		struct item *item = g_new(struct item, 1);
-
-		*item = (struct item){key, interner->items->len};
-		g_ptr_array_add(interner->items, item);
-		g_hash_table_add(interner->by_key, item);
-		*recent = item;
-	}
-	return (*recent)->number;
+	return G_LIKELY(key_equal(recent, &key) && recent->number) ? recent->number - 1
+								   : number_slowly(interner, key);
 }
 
 uint32_t interner_find(const struct interner *interner, struct key key)

@@ -11,7 +11,7 @@
 #define MAX_THREADS 32
 
 /* Counted, as a helper may wake only after the loop has ended. */
-struct loop {
+struct parallel_loop {
 	atomic_uint references;
 	size_t n;
 	parallel_step work;
@@ -25,7 +25,7 @@ struct loop {
 static GThreadPool *helpers;
 static unsigned n_threads;
 
-static bool work_once(struct loop *loop)
+static bool work_once(struct parallel_loop *loop)
 {
 	const size_t index = loop->next++;
 
@@ -39,7 +39,7 @@ static bool work_once(struct loop *loop)
 	return true;
 }
 
-static void loop_release(struct loop *loop)
+static void loop_release(struct parallel_loop *loop)
 {
 	if (--loop->references)
 		return;
@@ -73,7 +73,7 @@ unsigned parallel_threads(void)
 	return n_threads;
 }
 
-static void await_index(struct loop *loop, size_t index)
+static void await_index(struct parallel_loop *loop, size_t index)
 {
 	while (!loop->done[index] && work_once(loop))
 		;
@@ -83,10 +83,10 @@ static void await_index(struct loop *loop, size_t index)
 	pthread_mutex_unlock(&loop->lock);
 }
 
-void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *context)
+static struct parallel_loop *loop_start(size_t n, parallel_step work, void *context,
+					unsigned n_helpers)
 {
-	const unsigned n_helpers = n > 1 ? MIN(n, parallel_threads()) - 1 : 0;
-	struct loop *loop = g_malloc0(sizeof(*loop) + n * sizeof(*loop->done));
+	struct parallel_loop *loop = g_malloc0(sizeof(*loop) + n * sizeof(*loop->done));
 
 	loop->references = n_helpers + 1;
 	loop->n = n;
@@ -96,10 +96,26 @@ void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *co
 	pthread_cond_init(&loop->progress, NULL);
 	for (unsigned i = 0; i < n_helpers; i++)
 		g_thread_pool_push(helpers, loop, NULL);
-	for (size_t index = 0; index < n; index++) {
+	return loop;
+}
+
+struct parallel_loop *parallel_begin(size_t n, parallel_step work, void *context)
+{
+	return loop_start(n, work, context, MIN(n, parallel_threads() - 1));
+}
+
+void parallel_finish(struct parallel_loop *loop, parallel_step in_order)
+{
+	for (size_t index = 0; index < loop->n; index++) {
 		await_index(loop, index);
 		if (in_order)
-			in_order(context, index);
+			in_order(loop->context, index);
 	}
 	loop_release(loop);
+}
+
+void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *context)
+{
+	parallel_finish(loop_start(n, work, context, n > 1 ? MIN(n, parallel_threads()) - 1 : 0),
+			in_order);
 }

@@ -17,3 +17,8 @@ unsigned parallel_threads(void);
  * each index in turn, on the calling thread, once that index's work is done.
  */
 void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *context);
+
+/* The same in two halves, between which the caller can do something else. */
+struct parallel_loop;
+struct parallel_loop *parallel_begin(size_t n, parallel_step work, void *context);
+void parallel_finish(struct parallel_loop *loop, parallel_step in_order);

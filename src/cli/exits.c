@@ -165,7 +165,8 @@ static int exits_run(struct invocation *call, struct error *err)
 	if (grouping_parse(by, &grouping, err))
 		return -EINVAL;
 
-	const int status = analysis_open(call, WANT_EXITS, &analysis, err);
+	const int status = analysis_open(call, grouping & BY_FUNCTION ? WANT_EXITS : WANT_REASONS,
+					 &analysis, err);
 
 	if (!status)
 		report(&analysis, grouping, call->json);

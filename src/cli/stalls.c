@@ -131,7 +131,7 @@ static int stalls_run(struct invocation *call, struct error *err)
 	if (limit < 1)
 		return error_set(err, -EINVAL, "--top takes a number above 0");
 
-	int status = analysis_open(call, WANT_EXITS, &analysis, err);
+	int status = analysis_open(call, WANT_REASONS, &analysis, err);
 
 	vcpus_index(analysis.vcpus);
 	if (!status)

@@ -35,14 +35,13 @@ struct job {
 
 struct dat_merge {
 	GArray *lanes, *jobs, *spans;
-	GPtrArray *spare_runs;
+	GPtrArray *spare_runs, *used_runs;
 	struct dat_sorter *sorter;
 	uint64_t round_bytes;
 	size_t n_blocks, n_decoded;
 	int64_t from, to;
 	GArray *observers, *losses;
-	size_t n_batches;
-	bool reads_all, has_begun;
+	bool reads_all, has_begun, digests, is_undigested;
 };
 
 static void run_free(void *run)
@@ -69,6 +68,7 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 	merge->observers = g_array_new(FALSE, FALSE, sizeof(struct dat_observer));
 	merge->losses = g_array_new(FALSE, FALSE, sizeof(struct dat_loss));
 	merge->spare_runs = g_ptr_array_new_with_free_func(run_free);
+	merge->used_runs = g_ptr_array_new_with_free_func(run_free);
 	merge->sorter = dat_sorter_new();
 	dat_merge_set_range(merge, INT64_MIN, INT64_MAX);
 	merge->round_bytes = (uint64_t)parallel_threads() * ROUND_BYTES_PER_THREAD;
@@ -96,6 +96,7 @@ void dat_merge_free(struct dat_merge *merge)
 	g_array_unref(merge->observers);
 	g_array_unref(merge->losses);
 	g_ptr_array_unref(merge->spare_runs);
+	g_ptr_array_unref(merge->used_runs);
 	dat_sorter_free(merge->sorter);
 	g_free(merge);
 }
@@ -109,6 +110,7 @@ void dat_merge_set_range(struct dat_merge *merge, int64_t from, int64_t to)
 void dat_merge_add_observer(struct dat_merge *merge, const struct dat_observer *observer)
 {
 	g_array_append_vals(merge->observers, observer, 1);
+	merge->digests |= observer->digest != NULL;
 	merge->reads_all |= (observer->inspect || observer->follow) && !observer->needs_only_range;
 }
 
@@ -260,7 +262,7 @@ static void job_finish(void *context, size_t index)
 	dat_observers_call(merge->observers, follow, job->run);
 }
 
-/* Runs that are used up stay intact until the next round takes them. */
+/* Runs that are used up stay intact until a round takes them from among the spare ones. */
 static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t time)
 {
 	for (struct dat_run *run; (run = g_queue_peek_head(&lane->runs));) {
@@ -274,7 +276,8 @@ static void lane_take_before(struct dat_merge *merge, struct lane *lane, int64_t
 		lane->used = taken.end - run->events;
 		if (taken.end != rest.end)
 			break;
-		g_ptr_array_add(merge->spare_runs, g_queue_pop_head(&lane->runs));
+		g_ptr_array_add(merge->digests ? merge->used_runs : merge->spare_runs,
+				g_queue_pop_head(&lane->runs));
 		lane->used = 0;
 	}
 }
@@ -303,6 +306,17 @@ static void begin(struct dat_merge *merge)
 		merge->n_blocks -= lane->next_block;
 }
 
+static void digest(struct dat_merge *merge)
+{
+	if (merge->is_undigested)
+		dat_observers_call(merge->observers, digest);
+	merge->is_undigested = false;
+	while (merge->used_runs->len)
+		g_ptr_array_add(
+			merge->spare_runs,
+			g_ptr_array_steal_index_fast(merge->used_runs, merge->used_runs->len - 1));
+}
+
 const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
 {
 	if (!merge->has_begun)
@@ -310,25 +324,25 @@ const GArray *dat_merge_next_unsorted(struct dat_merge *merge)
 	g_array_set_size(merge->spans, 0);
 	while (!merge->spans->len && has_more(merge)) {
 		round_plan(merge);
-		parallel_for(merge->jobs->len, job_decode, job_finish, merge);
+
+		struct parallel_loop *decoding =
+			parallel_begin(merge->jobs->len, job_decode, merge);
+
+		digest(merge);
+		parallel_finish(decoding, job_finish);
 
 		const int64_t complete = dat_merge_horizon(merge);
 
 		array_for_each(struct lane, lane, merge->lanes)
 			lane_take_before(merge, lane, complete);
 	}
-	merge->n_batches += merge->spans->len != 0;
-	return merge->spans->len ? merge->spans : NULL;
-}
-
-struct dat_batch dat_merge_sort(struct dat_merge *merge)
-{
-	return dat_sorter_sort(merge->sorter, merge->spans, merge->observers);
-}
-
-size_t dat_merge_n_batches(const struct dat_merge *merge)
-{
-	return merge->n_batches;
+	if (!merge->spans->len) {
+		digest(merge);
+		return NULL;
+	}
+	merge->is_undigested = true;
+	dat_observers_call(merge->observers, take, merge->spans);
+	return merge->spans;
 }
 
 const GArray *dat_merge_losses(const struct dat_merge *merge)
@@ -341,7 +355,7 @@ bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
 	const GArray *spans = dat_merge_next_unsorted(merge);
 
 	if (spans)
-		*batch = dat_merge_sort(merge);
+		*batch = dat_sorter_sort(merge->sorter, spans, merge->observers);
 	return spans;
 }
 

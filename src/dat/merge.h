@@ -36,11 +36,5 @@ int64_t dat_merge_horizon(const struct dat_merge *merge);
 /* How much has been read, from 0 to 1. */
 double dat_merge_progress(const struct dat_merge *merge);
 
-/* How many batches there have been, sorted or not, counting the one that is being sorted. */
-size_t dat_merge_n_batches(const struct dat_merge *merge);
-
-/* Sorts what dat_merge_next_unsorted() last returned. */
-struct dat_batch dat_merge_sort(struct dat_merge *merge);
-
 /* An array of struct dat_loss by rising `from`; complete up to the end of the latest batch. */
 const GArray *dat_merge_losses(const struct dat_merge *merge);

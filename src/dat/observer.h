@@ -22,6 +22,10 @@ struct dat_observer {
 	void (*inspect)(void *context, const struct dat_run *run);
 	/* Every block again, on the calling thread, each CPU's in order. */
 	void (*follow)(void *context, const struct dat_run *run);
+	/* Every batch, as an array of struct dat_span, on the calling thread. */
+	void (*take)(void *context, const GArray *spans);
+	/* After each `take`, while other threads decode the next blocks. Its events still stand. */
+	void (*digest)(void *context);
 
 	/* Before a batch is sorted. */
 	void (*begin)(void *context, size_t n_events, size_t n_slices);
@@ -38,6 +42,6 @@ struct dat_observer {
 			const struct dat_observer *observer_ =                                     \
 				&g_array_index(observers, struct dat_observer, i_);                \
 			if (observer_->function)                                                   \
-				observer_->function(observer_->context, __VA_ARGS__);              \
+				observer_->function(observer_->context, ##__VA_ARGS__);            \
 		}                                                                                  \
 	} while (0)

@@ -206,11 +206,6 @@ static void slice_pass_on(void *context, size_t index)
 			   slice->position);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* Returns the number of events. */
 static size_t slices_choose(struct dat_sorter *sorter)
 {
@@ -224,7 +219,7 @@ static size_t slices_choose(struct dat_sorter *sorter)
 			g_array_append_val(sorter->samples, span->begin[i].ts);
 		n += length;
 	}
-	g_array_sort(sorter->samples, compare_times);
+	g_array_sort(sorter->samples, compare_int64);
 	g_array_set_size(sorter->slices, 0);
 	for (guint i = 0; i < sorter->samples->len; i += SLICE_SAMPLES) {
 		const struct slice slice = {.from = i ? g_array_index(sorter->samples, int64_t, i)

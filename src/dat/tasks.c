@@ -6,7 +6,10 @@
 
 #include "base/array.h"
 
-#define MET_SLOTS 256
+#define COMM_SIZE 16
+#define GOLDEN_RATIO 0x9e3779b1U
+#define MET_BITS 9
+#define MET_SLOTS (1 << MET_BITS)
 #define NO_NAME "<...>"
 #define STRIDE 256
 #define WORD_BITS 64
@@ -37,6 +40,7 @@ static const struct {
 
 struct naming {
 	struct dat_field pid[2], comm[2];
+	uint32_t usual_size; /* of a record that has all four, in their usual sizes */
 };
 
 struct dat_tasks {
@@ -106,6 +110,26 @@ static void saved_names_parse(struct dat_tasks *tasks, struct dat_file *file)
 	}
 }
 
+static struct naming naming_bind(struct dat_formats *formats, int id, size_t row)
+{
+	struct naming naming = {0};
+
+	for (int side = 0; side < 2; side++) {
+		const struct dat_field pid =
+			dat_formats_field(formats, id, naming_events[row].pid[side]);
+		const struct dat_field comm =
+			dat_formats_field(formats, id, naming_events[row].comm[side]);
+		const bool is_usual = pid.size == sizeof(int32_t) && comm.size >= COMM_SIZE;
+
+		naming.pid[side] = pid;
+		naming.comm[side] = comm;
+		naming.usual_size = MAX(naming.usual_size, is_usual ? MAX(pid.offset + pid.size,
+									  comm.offset + comm.size)
+								    : UINT32_MAX);
+	}
+	return naming;
+}
+
 struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *formats)
 {
 	struct dat_tasks *tasks = g_new0(struct dat_tasks, 1);
@@ -117,14 +141,8 @@ struct dat_tasks *dat_tasks_new(struct dat_file *file, struct dat_formats *forma
 	dat_formats_lock();
 	for (size_t i = 0; i < G_N_ELEMENTS(naming_events); i++) {
 		const int id = dat_formats_id(formats, "sched", naming_events[i].event);
-		struct naming *naming = &tasks->namings[i];
 
-		for (int side = 0; side < 2; side++) {
-			naming->pid[side] =
-				dat_formats_field(formats, id, naming_events[i].pid[side]);
-			naming->comm[side] =
-				dat_formats_field(formats, id, naming_events[i].comm[side]);
-		}
+		tasks->namings[i] = naming_bind(formats, id, i);
 		if (id >= 0)
 			tasks->naming_by_id[id] = i + 1;
 	}
@@ -141,10 +159,15 @@ void dat_tasks_free(struct dat_tasks *tasks)
 	g_free(tasks);
 }
 
+static inline uint32_t met_slot(uint32_t pid)
+{
+	return pid * GOLDEN_RATIO >> (32 - MET_BITS);
+}
+
 /* Only a pid's first appearance in a block can teach anything, and needs the lock. */
 static inline bool meets_first(int32_t met[MET_SLOTS], int32_t pid)
 {
-	int32_t *slot = &met[(uint32_t)pid % MET_SLOTS];
+	int32_t *slot = &met[met_slot(pid)];
 
 	if (G_LIKELY(*slot == ~pid))
 		return false;
@@ -162,10 +185,12 @@ static void note_cpu(struct dat_tasks *tasks, int32_t pid, unsigned cpu)
 	pthread_mutex_unlock(&tasks->lock);
 }
 
-static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field comm,
+static void note_name(struct dat_tasks *tasks, struct dat_field pid_field, struct dat_field comm,
 		      const struct dat_event *event)
 {
-	if (!dat_field_fits(comm, event))
+	const int32_t pid = (int32_t)dat_field_read(pid_field, event);
+
+	if (!pid || !dat_field_fits(comm, event))
 		return;
 	pthread_mutex_lock(&tasks->lock);
 	task_name(task_get(tasks, pid), (const char *)dat_event_data(event) + comm.offset,
@@ -173,30 +198,32 @@ static void note_name(struct dat_tasks *tasks, int32_t pid, struct dat_field com
 	pthread_mutex_unlock(&tasks->lock);
 }
 
-/* Changes when the task is renamed, as by exec. */
-static inline uint64_t name_digest(int32_t pid, struct dat_field comm,
-				   const struct dat_event *event)
+/* Changes when the task is renamed, as by exec. The pid is as stored, in either byte order. */
+static inline uint64_t name_digest(uint32_t pid, const uint8_t *comm)
 {
-	uint64_t words[2] = {0};
+	uint64_t words[COMM_SIZE / sizeof(uint64_t)];
 
-	if (comm.size >= sizeof(words) && dat_field_fits(comm, event))
-		memcpy(words, dat_event_data(event) + comm.offset, sizeof(words));
+	memcpy(words, comm, sizeof(words));
 	return ~(words[0] + 3 * words[1] + ((uint64_t)pid << 32));
 }
 
-static void learn_names(struct dat_tasks *tasks, const struct dat_event *event,
-			uint64_t named[MET_SLOTS])
+static inline void learn_names(struct dat_tasks *tasks, const struct dat_event *event,
+			       const uint8_t *data, uint64_t named[MET_SLOTS])
 {
 	const struct naming *naming = &tasks->namings[tasks->naming_by_id[event->id] - 1];
 
 	for (int side = 0; side < 2; side++) {
-		const int32_t pid = (int32_t)dat_field_read(naming->pid[side], event);
-		const uint64_t digest = name_digest(pid, naming->comm[side], event);
-		uint64_t *slot = &named[(uint32_t)pid % MET_SLOTS];
+		if (G_LIKELY(event->size >= naming->usual_size)) {
+			const uint32_t pid =
+				load_uint(data + naming->pid[side].offset, sizeof(pid), false);
+			const uint64_t digest = name_digest(pid, data + naming->comm[side].offset);
+			uint64_t *slot = &named[met_slot(pid)];
 
-		if (G_UNLIKELY(*slot != digest) && pid)
-			note_name(tasks, pid, naming->comm[side], event);
-		*slot = digest;
+			if (G_LIKELY(*slot == digest))
+				continue;
+			*slot = digest;
+		}
+		note_name(tasks, naming->pid[side], naming->comm[side], event);
 	}
 }
 
@@ -218,7 +245,7 @@ void dat_tasks_observe(struct dat_tasks *tasks, const struct dat_run *run)
 				note_cpu(tasks, event->pid, run->cpu);
 		}
 		for (size_t i = 0; i < n_naming && naming[i]; i++)
-			learn_names(tasks, naming[i], named);
+			learn_names(tasks, naming[i], run->bytes + naming[i]->offset, named);
 	}
 }
 

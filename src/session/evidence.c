@@ -24,11 +24,6 @@ static void store_times(void *context, const struct dat_run *run)
 	}
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 void evidence_gather(struct evidence *evidence, const struct session *session,
 		     struct machine *guest)
 {
@@ -40,7 +35,7 @@ void evidence_gather(struct evidence *evidence, const struct session *session,
 	for (int vcpu = 0; vcpu < evidence->n_vcpus && guest->file->buffers->len > 1; vcpu++)
 		if (evidence->stored[vcpu].times.n)
 			qsort(evidence->stored[vcpu].times.at, evidence->stored[vcpu].times.n,
-			      sizeof(int64_t), compare_times);
+			      sizeof(int64_t), compare_int64);
 
 	ptr_array_for_each(struct vm_thread, thread, guest->host->vms->threads)
 		if (thread->has_kvm_events)
@@ -236,8 +231,10 @@ void evidence_estimate_vsock(const struct evidence *evidence, struct clock_vsock
 
 	clock_vsock_fit_clear(fit);
 	fit->status = CLOCK_VSOCK_NO_PROBES;
-	if (own && other) {
+	if (own && other)
 		packets_read(own, guest, &nominal);
+	/* The host's file is the long one, and most guests have no packets. */
+	if (own && other && !packet_log_is_empty(own)) {
 		packets_read(other, host, &host->clock);
 
 		g_autoptr(GArray) pairs = packet_logs_pair(other, own);

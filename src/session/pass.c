@@ -5,7 +5,7 @@
 #include "session/checker.h"
 #include "vm/host_pass.h"
 
-#define WANT_VMS (WANT_GAPS | WANT_STATES | WANT_EXITS)
+#define WANT_VMS (WANT_GAPS | WANT_STATES | WANT_REASONS | WANT_EXITS)
 
 struct pass {
 	struct machine *machine;
@@ -18,7 +18,10 @@ struct pass {
 
 static enum vm_depth depth_wanted(unsigned wants)
 {
-	return wants & WANT_EXITS ? VM_EXITS : wants & WANT_STATES ? VM_STATES : VM_GAPS;
+	return wants & WANT_EXITS     ? VM_EXITS
+	       : wants & WANT_REASONS ? VM_REASONS
+	       : wants & WANT_STATES  ? VM_STATES
+				      : VM_GAPS;
 }
 
 unsigned machine_lacks(const struct machine *machine, unsigned wants)
@@ -61,28 +64,19 @@ struct pass *pass_begin(const struct session *session, struct machine *machine, 
 	return pass;
 }
 
-static bool read_batch(struct pass *pass)
-{
-	if (!dat_merge_next_unsorted(pass->merge))
-		return false;
-	if (pass->vms && host_pass_has_threads(pass->vms))
-		dat_merge_sort(pass->merge);
-	return true;
-}
-
 static void vms_finish(struct pass *pass, bool whole)
 {
 	struct machine *machine = pass->machine;
 	struct vm_host *vms = host_pass_finish(pass->vms, pass->merge);
 
 	while (!vms) {
-		struct pass again = {.merge = machine_merge(machine), .vms = pass->vms};
+		struct dat_merge *again = machine_merge(machine);
 
-		host_pass_attach(again.vms, again.merge);
-		while (whole && read_batch(&again))
+		host_pass_attach(pass->vms, again);
+		while (whole && dat_merge_next_unsorted(again))
 			;
-		vms = host_pass_finish(again.vms, again.merge);
-		dat_merge_free(again.merge);
+		vms = host_pass_finish(pass->vms, again);
+		dat_merge_free(again);
 	}
 	vm_host_free(whole ? machine->vms : vms);
 	if (whole) {
@@ -119,7 +113,7 @@ bool pass_run(const struct session *session, struct machine *machine, unsigned w
 	struct pass *pass = pass_begin(session, machine, wants, merge);
 	bool cancelled = false, objected = false;
 
-	while (!cancelled && !objected && read_batch(pass)) {
+	while (!cancelled && !objected && dat_merge_next_unsorted(merge)) {
 		objected = pass->checker && checker_has_objected(pass->checker);
 		cancelled = progress && !progress->report(progress->context, machine,
 							  dat_merge_progress(merge));

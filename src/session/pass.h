@@ -13,10 +13,11 @@ enum want {
 	/* Of the machine as a host; each includes the one before. */
 	WANT_GAPS = 1 << 2,
 	WANT_STATES = 1 << 3,
-	WANT_EXITS = 1 << 4,
+	WANT_REASONS = 1 << 4,
+	WANT_EXITS = 1 << 5,
 	/* Of the machine as a guest. A pass only checks what was recorded. */
-	WANT_ALIGNMENT = 1 << 5,
-	WANT_MEASUREMENT = 1 << 6,
+	WANT_ALIGNMENT = 1 << 6,
+	WANT_MEASUREMENT = 1 << 7,
 };
 
 struct progress {
@@ -33,7 +34,7 @@ struct pass;
 struct pass *pass_begin(const struct session *session, struct machine *machine, unsigned wants,
 			struct dat_merge *merge);
 
-/* Once the merge has been read to its end, sorted. */
+/* Once the merge has been read to its end. */
 void pass_end(struct pass *pass);
 
 /* Makes a pass by itself; it ends early if the check objects. False if it was cancelled. */

@@ -6,7 +6,7 @@
 #include "vm/vcpu.h"
 
 /*
- * Reads what it takes, to the depth of WANT_STATES or WANT_EXITS, and returns an array of struct
+ * Reads what it takes, to the depth of WANT_STATES or beyond, and returns an array of struct
  * vcpu, which is valid as long as the session does not change. NULL if it was cancelled.
  */
 GPtrArray *session_vcpus(struct session *session, unsigned depth, const struct progress *progress);

@@ -32,7 +32,7 @@ struct exit_group {
 
 struct exit_index;
 
-/* Of an array of struct vcpu whose hosts were read with VM_EXITS. */
+/* Of an array of struct vcpu whose hosts were read with VM_REASONS; BY_FUNCTION takes VM_EXITS. */
 struct exit_index *exit_index_new(const GPtrArray *vcpus, unsigned grouping);
 void exit_index_free(struct exit_index *index);
 

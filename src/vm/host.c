@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "vm/host.h"
 
-#define KVM_EVENTS (EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT))
-#define WAKE_EVENTS (EVENT_BIT(EVENT_WAKEUP) | EVENT_BIT(EVENT_WAKING))
-
 void vm_host_free(struct vm_host *host)
 {
 	if (!host)
@@ -25,7 +22,7 @@ struct vm_thread *vm_host_thread(const struct vm_host *host, int32_t tid)
 
 unsigned vm_host_known_states(const struct vm_host *host)
 {
-	const bool kvm = (host->recorded & KVM_EVENTS) == KVM_EVENTS;
+	const bool kvm = (host->recorded & KVM_KINDS) == KVM_KINDS;
 	const bool switches = host->recorded & EVENT_BIT(EVENT_SWITCH);
 	unsigned states = STATE_BIT(STATE_UNKNOWN);
 
@@ -35,7 +32,7 @@ unsigned vm_host_known_states(const struct vm_host *host)
 		states |= switches ? STATES_HYPERVISOR | STATE_BIT(STATE_BLOCKED)
 				   : STATE_BIT(STATE_OUTSIDE);
 	if (switches)
-		states |= host->recorded & WAKE_EVENTS ? STATES_STOLEN : STATE_BIT(STATE_PREEMPTED);
+		states |= host->recorded & WAKE_KINDS ? STATES_STOLEN : STATE_BIT(STATE_PREEMPTED);
 	return states;
 }
 
@@ -90,11 +87,11 @@ char *vm_host_advice(const struct vm_host *host)
 {
 	const char *lack;
 
-	if ((host->recorded & KVM_EVENTS) != KVM_EVENTS)
+	if ((host->recorded & KVM_KINDS) != KVM_KINDS)
 		lack = "KVM's entries and exits were not both recorded, so time in a guest is unknown";
 	else if (!(host->recorded & EVENT_BIT(EVENT_SWITCH)))
 		lack = "no scheduler events were recorded, so who took a vCPU's time is unknown";
-	else if (!(host->recorded & WAKE_EVENTS))
+	else if (!(host->recorded & WAKE_KINDS))
 		lack = "no wake-ups were recorded, so waiting for a CPU counts as sleep";
 	else
 		return NULL;

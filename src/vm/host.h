@@ -16,9 +16,10 @@ struct holder {
 };
 
 enum vm_depth {
-	VM_GAPS,   /* entries and exits only, which is all that clocks need */
-	VM_STATES, /* all states, and no exit's site */
-	VM_EXITS,  /* everything */
+	VM_GAPS,    /* entries and exits only, which is all that clocks need */
+	VM_STATES,  /* all states, and no exit's site */
+	VM_REASONS, /* and sites, without their addresses */
+	VM_EXITS,   /* everything */
 };
 
 struct vm_host {

@@ -6,11 +6,10 @@
 #include "base/array.h"
 #include "vm/coverage.h"
 #include "vm/states.h"
+#include "vm/steps.h"
 
 /* Whether these were recorded changes what other events mean. */
-#define DECISIVE_KINDS                                                                             \
-	(EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_SWITCH) |                \
-	 EVENT_BIT(EVENT_WAKEUP) | EVENT_BIT(EVENT_WAKING))
+#define DECISIVE_KINDS (KVM_KINDS | EVENT_BIT(EVENT_SWITCH) | WAKE_KINDS)
 #define MET_SLOTS 64
 
 struct host_pass {
@@ -25,13 +24,15 @@ struct host_pass {
 	GArray *tids; /* int32_t, as they turned up */
 	uint32_t recorded;
 	struct coverage *coverage;
+	GHashTable *steps; /* by run, of which a merge has few, and reuses them */
 
 	struct dat_merge *merge;
-	struct states *states; /* NULL before the first sorted batch */
+	struct dat_sorter *sorter;
+	GArray *step_spans, *feeder;
+	int64_t batch_end;
+	struct states *states; /* NULL until there is a thread */
 	guint n_tids_added;
-	bool too_late;
-	bool wanted[UINT16_MAX + 1];
-	GPtrArray *picks; /* by slice: a GArray of copies of its wanted events */
+	bool passed_over_events, too_late;
 };
 
 static void survey_add_tid(struct host_pass *pass, int32_t tid)
@@ -42,36 +43,57 @@ static void survey_add_tid(struct host_pass *pass, int32_t tid)
 	pthread_mutex_unlock(&pass->lock);
 }
 
-static void survey(void *context, const struct dat_run *run)
+static bool enters_or_exits(const struct kvm_events *events, struct dat_span burst)
 {
-	const uint32_t kvm_kinds = EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT);
-	struct host_pass *pass = context;
+	for (const struct dat_event *event = burst.begin; event < burst.end; event++)
+		if (EVENT_BIT(kvm_event_kind(events, event)) & KVM_KINDS)
+			return true;
+	return false;
+}
+
+static void survey_threads(struct host_pass *pass, struct steps *steps)
+{
 	const struct kvm_events *events = pass->host->events;
 	int32_t met[MET_SLOTS] = {0};
-	uint32_t kinds = 0;
 
-	for (const struct dat_event *event = run->events; event < run->events + run->n_events;
-	     event++) {
-		const uint32_t bit = EVENT_BIT(kvm_event_kind(events, event));
-		/* Without a branch on the kind: other events count as pid 0, which is always met.
-		 */
-		const int32_t tid = event->pid & -(int32_t)((bit & kvm_kinds) != 0);
-		int32_t *slot = &met[tid ? 1 + (uint32_t)tid % (MET_SLOTS - 1) : 0];
+	vector_for_each(step, &steps->list) {
+		/* Without a branch on the kind: other steps count as pid 0, which is always met. */
+		const int32_t tid = step->pid & -(int32_t)step_is_burst(events, step);
+		int32_t *slot = &met[(uint32_t)tid % (MET_SLOTS - 1) + (tid != 0)];
 
-		kinds |= bit;
-		if (G_UNLIKELY(*slot != tid)) {
+		if (G_UNLIKELY(*slot != tid) && enters_or_exits(events, burst_events(step))) {
 			*slot = tid;
 			survey_add_tid(pass, tid);
 		}
 	}
+}
+
+static void survey(void *context, const struct dat_run *run)
+{
+	struct host_pass *pass = context;
+
 	pthread_mutex_lock(&pass->lock);
-	pass->recorded |= kinds & pass->wanted_kinds;
-	coverage_add(pass->coverage, run, kinds & kvm_kinds, kinds & EVENT_BIT(EVENT_SWITCH));
+
+	struct steps *steps = g_hash_table_lookup(pass->steps, run);
+	const uint32_t needless =
+		pass->recorded & EVENT_BIT(EVENT_WAKEUP) ? EVENT_BIT(EVENT_WAKING) : 0;
+
+	if (!steps)
+		g_hash_table_insert(pass->steps, (void *)run, steps = g_new0(struct steps, 1));
+	pthread_mutex_unlock(&pass->lock);
+
+	steps_find(steps, run, pass->host->events, pass->wanted_kinds & ~needless);
+	if (steps->kinds & KVM_KINDS)
+		survey_threads(pass, steps);
+	pthread_mutex_lock(&pass->lock);
+	pass->recorded |= steps->kinds & pass->wanted_kinds;
+	coverage_add(pass->coverage, run, steps->kinds & KVM_KINDS,
+		     steps->kinds & EVENT_BIT(EVENT_SWITCH));
 	pthread_mutex_unlock(&pass->lock);
 }
 
 /* Brings the state machine up to the survey. Nothing is decoding at this moment. */
-static void catch_up(struct host_pass *pass, bool events_were_passed)
+static void catch_up(struct host_pass *pass)
 {
 	struct vm_host *host = pass->host;
 	/* A thread's first KVM event is the first that matters, unless switches are read too. */
@@ -81,48 +103,66 @@ static void catch_up(struct host_pass *pass, bool events_were_passed)
 		pass->too_late |=
 			missed_switches || ((pass->recorded ^ host->recorded) & DECISIVE_KINDS);
 	else
-		pass->too_late |= missed_switches && events_were_passed;
+		pass->too_late |= missed_switches && pass->passed_over_events;
 	host->recorded = pass->recorded;
 	if (!pass->states)
-		pass->states = states_new(host, pass->file->n_cpus, pass->in_ticks);
+		pass->states =
+			states_new(host, pass->file->n_cpus, pass->in_ticks, pass->wanted_kinds);
 	while (pass->n_tids_added < pass->tids->len)
 		states_add_thread(pass->states,
 				  g_array_index(pass->tids, int32_t, pass->n_tids_added++));
 }
 
-static void batch_begin(void *context, G_GNUC_UNUSED size_t n_events, size_t n_slices)
+static struct dat_span steps_within(const struct host_pass *pass, struct dat_span span)
+{
+	const struct dat_run *run = span.begin->run;
+	const struct steps *steps = g_hash_table_lookup(pass->steps, run);
+	struct dat_event *list = steps->list.at;
+
+	/* The merge may have raised the block's first times since it was surveyed. */
+	for (size_t i = 0; i < steps->list.n && list[i].ts < run->events->ts; i++)
+		list[i].ts = run->events->ts;
+	return steps->list.n ? dat_span_clip((struct dat_span){list, list + steps->list.n},
+					     span.begin->ts, span.end[-1].ts)
+			     : (struct dat_span){0};
+}
+
+static void slice_feed(void *context, G_GNUC_UNUSED size_t index, struct dat_batch slice,
+		       G_GNUC_UNUSED size_t position)
+{
+	const struct host_pass *pass = context;
+
+	states_feed(pass->states, slice, dat_merge_losses(pass->merge));
+}
+
+static void batch_take(void *context, const GArray *spans)
 {
 	struct host_pass *pass = context;
 
-	catch_up(pass, dat_merge_n_batches(pass->merge) > 1);
-	while (pass->picks->len < n_slices)
-		g_ptr_array_add(pass->picks, g_array_new(FALSE, FALSE, sizeof(struct dat_event)));
-}
+	pass->passed_over_events |= !pass->tids->len;
+	if (pass->tids->len)
+		catch_up(pass);
+	if (!pass->states || pass->too_late)
+		return;
+	g_array_set_size(pass->step_spans, 0);
+	pass->batch_end = INT64_MIN;
+	array_for_each(const struct dat_span, span, spans) {
+		const struct dat_span steps = steps_within(pass, *span);
 
-static void slice_pick(void *context, size_t index, struct dat_batch slice,
-		       G_GNUC_UNUSED size_t position)
-{
-	const struct host_pass *pass = context;
-	GArray *picks = g_array_set_size(pass->picks->pdata[index], slice.n_events);
-	struct dat_event *copies = (struct dat_event *)picks->data;
-	size_t n = 0;
-
-	for (size_t i = 0; i < slice.n_events; i++) {
-		copies[n] = *slice.events[i];
-		n += pass->wanted[(uint16_t)slice.events[i]->id];
+		if (steps.begin != steps.end)
+			g_array_append_val(pass->step_spans, steps);
+		pass->batch_end = MAX(pass->batch_end, span->end[-1].ts);
 	}
-	picks->len = n;
 }
 
-static void slice_feed(void *context, size_t index, G_GNUC_UNUSED struct dat_batch slice,
-		       G_GNUC_UNUSED size_t position)
+static void batch_digest(void *context)
 {
-	const struct host_pass *pass = context;
-	const GArray *picks = pass->picks->pdata[index];
+	struct host_pass *pass = context;
 
-	if (!pass->too_late)
-		states_feed(pass->states, (const struct dat_event *)picks->data, picks->len,
-			    dat_merge_losses(pass->merge));
+	if (!pass->states || pass->too_late)
+		return;
+	dat_sorter_sort(pass->sorter, pass->step_spans, pass->feeder);
+	states_advance(pass->states, pass->batch_end, dat_merge_losses(pass->merge));
 }
 
 static void host_reset(struct vm_host *host)
@@ -134,11 +174,18 @@ static void host_reset(struct vm_host *host)
 	host->sites = interner_new();
 }
 
+static void steps_free(void *steps)
+{
+	g_free(((struct steps *)steps)->list.at);
+	g_free(steps);
+}
+
 struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *formats,
 				enum vm_depth depth, bool in_ticks)
 {
 	struct host_pass *pass = g_new0(struct host_pass, 1);
 	struct vm_host *host = pass->host = g_new0(struct vm_host, 1);
+	const struct dat_observer feeder = {.context = pass, .in_order = slice_feed};
 
 	host->depth = depth;
 	host->events = kvm_events_new(formats);
@@ -146,17 +193,17 @@ struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *forma
 	host_reset(host);
 	pass->file = file;
 	pass->in_ticks = in_ticks;
-	pass->wanted_kinds = depth == VM_GAPS ? EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT)
-					      : ~EVENT_BIT(EVENT_OTHER);
+	pass->wanted_kinds = depth == VM_GAPS ? KVM_KINDS : ~EVENT_BIT(EVENT_OTHER);
 	if (depth == VM_STATES)
 		pass->wanted_kinds &= ~kvm_mere_details();
-	for (int id = 0; id <= UINT16_MAX; id++)
-		pass->wanted[id] = pass->wanted_kinds & EVENT_BIT(host->events->kinds[id]);
 	pthread_mutex_init(&pass->lock, NULL);
 	pass->tid_set = g_hash_table_new(NULL, NULL);
 	pass->tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
 	pass->coverage = coverage_new(file);
-	pass->picks = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	pass->steps = g_hash_table_new_full(NULL, NULL, NULL, steps_free);
+	pass->sorter = dat_sorter_new();
+	pass->step_spans = g_array_new(FALSE, FALSE, sizeof(struct dat_span));
+	pass->feeder = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(feeder)), feeder);
 	array_for_each(const struct dat_guest, guest, file->guests)
 		for (uint32_t vcpu = 0; vcpu < guest->n_vcpus; vcpu++)
 			survey_add_tid(pass, guest->host_tids[vcpu]);
@@ -170,27 +217,21 @@ void host_pass_attach(struct host_pass *pass, struct dat_merge *merge)
 	pass->merge = merge;
 	if (events->entry_id < 0 && events->exit_id < 0 && !pass->tids->len)
 		return;
-	dat_merge_add_observer(merge, &(struct dat_observer){
-					      .context = pass,
-					      .inspect = survey,
-					      .begin = batch_begin,
-					      .work = slice_pick,
-					      .in_order = slice_feed,
-				      });
-}
-
-bool host_pass_has_threads(struct host_pass *pass)
-{
-	return pass->tids->len;
+	dat_merge_add_observer(merge, &(struct dat_observer){.context = pass,
+							     .inspect = survey,
+							     .take = batch_take,
+							     .digest = batch_digest});
 }
 
 struct vm_host *host_pass_finish(struct host_pass *pass, const struct dat_merge *merge)
 {
 	struct vm_host *host = pass->host;
 
-	catch_up(pass, false);
+	pass->passed_over_events = false;
+	catch_up(pass);
 	states_finish(g_steal_pointer(&pass->states), coverage_end(pass->coverage),
 		      dat_merge_losses(merge));
+	g_hash_table_remove_all(pass->steps);
 	if (pass->too_late) {
 		host_reset(host);
 		pass->too_late = false;
@@ -199,7 +240,10 @@ struct vm_host *host_pass_finish(struct host_pass *pass, const struct dat_merge 
 	}
 	coverage_apply(pass->coverage, host);
 	coverage_free(pass->coverage);
-	g_ptr_array_unref(pass->picks);
+	g_hash_table_unref(pass->steps);
+	dat_sorter_free(pass->sorter);
+	g_array_unref(pass->step_spans);
+	g_array_unref(pass->feeder);
 	g_array_unref(pass->tids);
 	g_hash_table_unref(pass->tid_set);
 	pthread_mutex_destroy(&pass->lock);

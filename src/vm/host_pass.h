@@ -14,11 +14,8 @@ struct host_pass;
 struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *formats,
 				enum vm_depth depth, bool in_ticks);
 
-/* Hooks the pass into a merge. Read that to its end, sorted. */
+/* Hooks the pass into a merge. Read that to its end. */
 void host_pass_attach(struct host_pass *pass, struct dat_merge *merge);
-
-/* Whether any vCPU thread has turned up. Until then, batches need not be sorted. */
-bool host_pass_has_threads(struct host_pass *pass);
 
 /* Frees the pass and returns its result; or NULL, if it must be attached to a new merge. */
 struct vm_host *host_pass_finish(struct host_pass *pass, const struct dat_merge *merge);

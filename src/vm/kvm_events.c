@@ -252,7 +252,8 @@ static bool is_halt(const struct bound_exit_rule *bound, uint64_t code,
 	return rule->halts[0] == NO_CODE ? value : listed && value == rule->halt_value;
 }
 
-struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit)
+void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit,
+		     struct exit_site *site)
 {
 	for (int i = 0; i < events->n_exit_rules; i++) {
 		const struct bound_exit_rule *bound = &events->exit_rules[i];
@@ -265,7 +266,7 @@ struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct d
 		const uint64_t pc = dat_field_read(bound->pc, exit);
 		const bool is_port = bound->port.size && code == rule->port_code;
 
-		return (struct exit_site){
+		*site = (struct exit_site){
 			.rule = i,
 			.code = code,
 			.halt = is_halt(bound, code, exit),
@@ -275,8 +276,9 @@ struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct d
 						       PORT_SHIFT)
 					  : 0,
 		};
+		return;
 	}
-	return (struct exit_site){.rule = MAX_EXIT_RULES};
+	*site = (struct exit_site){.rule = MAX_EXIT_RULES};
 }
 
 void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,

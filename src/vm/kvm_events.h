@@ -19,6 +19,9 @@ enum event_kind {
 };
 
 #define EVENT_BIT(kind) (UINT32_C(1) << (kind))
+#define KVM_KINDS (EVENT_BIT(EVENT_ENTRY) | EVENT_BIT(EVENT_EXIT))
+#define WAKE_KINDS (EVENT_BIT(EVENT_WAKEUP) | EVENT_BIT(EVENT_WAKING))
+#define SCHEDULER_KINDS (EVENT_BIT(EVENT_SWITCH) | WAKE_KINDS | EVENT_BIT(EVENT_MIGRATE))
 
 /* By rising rank: one exit can log several, as a write to the APIC through an MSR does. */
 enum detail_kind {
@@ -73,7 +76,8 @@ static inline unsigned kvm_event_kind(const struct kvm_events *events,
 	return events->kinds[(uint16_t)event->id];
 }
 
-struct exit_site kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit);
+void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit,
+		     struct exit_site *site);
 
 /* Adds what an event of a kind from EVENT_DETAIL on tells of the exit before it. */
 void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,

@@ -152,6 +152,11 @@ void packet_log_finish(struct packet_log *log, const GArray *losses)
 	}
 }
 
+bool packet_log_is_empty(const struct packet_log *log)
+{
+	return !log->packets->len;
+}
+
 static struct clock_packets packets_of(const struct packet_log *log, uint32_t connection)
 {
 	const GArray *packets = log->packets->pdata[connection];

@@ -20,5 +20,7 @@ bool packet_is_from_host(const struct packet_log *log, const struct dat_event *e
 struct dat_observer packet_log_observer(struct packet_log *log);
 void packet_log_finish(struct packet_log *log, const GArray *losses);
 
+bool packet_log_is_empty(const struct packet_log *log);
+
 /* An array of struct clock_connection, for those that both logs have. It points into them. */
 GArray *packet_logs_pair(const struct packet_log *host, const struct packet_log *guest);

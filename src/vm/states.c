@@ -2,16 +2,18 @@
 #include "vm/states.h"
 
 #include "base/array.h"
+#include "vm/steps.h"
 #include "vm/track.h"
 
-#define FILTER_SIZE 8192
-#define PREFETCH_AHEAD 12
+#define TRACK_SLOTS 8192
+#define CACHE_LINE 64
+#define PREFETCH_LINES 6
+#define PREFETCH_AHEAD 8
 /* About where a switch has its next_pid. */
 #define LAST_FIELD_OFFSET 56
 
 struct host_cpu {
-	struct track *vcpu; /* the last one seen here, to spare a look-up */
-	int32_t current;    /* HOLDER_UNKNOWN before its first switch */
+	int32_t current; /* HOLDER_UNKNOWN before its first switch */
 	int64_t since;
 	GPtrArray *queued;   /* tracks that are preempted or waiting here */
 	int64_t blind_until; /* its events are missing until then */
@@ -22,15 +24,22 @@ struct states {
 	const struct kvm_events *events;
 	bool switches, kvm, in_ticks;
 	unsigned wake_kind; /* EVENT_OTHER if none was recorded */
-	GHashTable *tracks;
-	bool may_be_vcpu[FILTER_SIZE];
+	uint32_t kvm_kinds; /* that are wanted in a burst */
+	GPtrArray *tracks;
+	struct track *by_tid[TRACK_SLOTS]; /* chained */
 	struct host_cpu *cpus;
 	int n_cpus;
 	guint n_losses_seen;
 	int64_t blind_until; /* the latest of any CPU */
 };
 
-struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks)
+static void track_free(void *track)
+{
+	g_free(((struct track *)track)->backlog.bursts.at);
+	g_free(track);
+}
+
+struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks, uint32_t wanted_kinds)
 {
 	struct states *states = g_new0(struct states, 1);
 
@@ -42,13 +51,14 @@ struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks)
 	states->wake_kind = host->recorded & EVENT_BIT(EVENT_WAKEUP)   ? EVENT_WAKEUP
 			    : host->recorded & EVENT_BIT(EVENT_WAKING) ? EVENT_WAKING
 								       : EVENT_OTHER;
-	states->tracks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	states->tracks = g_ptr_array_new_with_free_func(track_free);
+	states->kvm_kinds = wanted_kinds & ~SCHEDULER_KINDS;
 	states->cpus = g_new(struct host_cpu, n_cpus);
 	states->n_cpus = n_cpus;
 	states->blind_until = INT64_MIN;
 	for (int cpu = 0; cpu < n_cpus; cpu++)
-		states->cpus[cpu] = (struct host_cpu){NULL, HOLDER_UNKNOWN, INT64_MIN,
-						      g_ptr_array_new(), INT64_MIN};
+		states->cpus[cpu] =
+			(struct host_cpu){HOLDER_UNKNOWN, INT64_MIN, g_ptr_array_new(), INT64_MIN};
 	/* Number 0, which a stolen interval has until its holder is known. */
 	vm_host_number_holder(host, (struct holder){HOLDER_UNKNOWN, HOLDER_UNKNOWN});
 	return states;
@@ -59,29 +69,30 @@ void states_add_thread(struct states *states, int32_t tid)
 	struct track *track = g_new0(struct track, 1);
 
 	track->thread = g_new0(struct vm_thread, 1);
-	track->thread->tid = tid;
+	track->tid = track->thread->tid = tid;
 	track->thread->vcpu_id = -1;
 	track->exit = NO_EXIT;
 	track_enter(track, -CLOCK_TIME_LIMIT, STATE_UNKNOWN, HOLDER_UNKNOWN);
 	g_ptr_array_add(states->host->threads, track->thread);
-	g_hash_table_insert(states->tracks, GINT_TO_POINTER(tid), track);
-	states->may_be_vcpu[(uint32_t)tid % FILTER_SIZE] = true;
+	g_ptr_array_add(states->tracks, track);
+	track->next_in_slot = states->by_tid[(uint32_t)tid % TRACK_SLOTS];
+	states->by_tid[(uint32_t)tid % TRACK_SLOTS] = track;
 }
 
-static inline struct track *track_of(const struct states *states, int32_t tid)
-{
-	if (!states->may_be_vcpu[(uint32_t)tid % FILTER_SIZE])
-		return NULL;
-	return g_hash_table_lookup(states->tracks, GINT_TO_POINTER(tid));
-}
+static void track_advance(struct states *states, struct track *track,
+			  const struct dat_event *limit);
 
-static inline struct track *track_that_logged(struct states *states, const struct dat_event *event)
+/* The thread's track as it stands just before `event`; NULL if it is no vCPU. */
+static inline struct track *track_of(struct states *states, int32_t tid,
+				     const struct dat_event *event)
 {
-	struct host_cpu *cpu = &states->cpus[event->run->cpu];
+	struct track *track = states->by_tid[(uint32_t)tid % TRACK_SLOTS];
 
-	if (G_UNLIKELY(!cpu->vcpu || cpu->vcpu->thread->tid != event->pid))
-		cpu->vcpu = track_of(states, event->pid);
-	return cpu->vcpu;
+	while (track && G_UNLIKELY(track->tid != tid))
+		track = track->next_in_slot;
+	if (track && track->backlog.bursts.n)
+		track_advance(states, track, event);
+	return track;
 }
 
 /* Who held a CPU is certain only as it leaves, so a stolen interval is charged as it ends. */
@@ -133,17 +144,20 @@ static inline void move(struct states *states, struct track *track, int64_t time
 	track_enter(track, time, state, cpu);
 }
 
+static void tracks_advance(struct states *states, int64_t time)
+{
+	ptr_array_for_each(struct track, track, states->tracks)
+		track_advance(states, track, &(struct dat_event){.ts = time});
+}
+
 static void on_loss(struct states *states, const struct dat_loss *loss)
 {
 	struct host_cpu *cpu = &states->cpus[loss->cpu];
-	GHashTableIter iter;
-	void *value;
 
+	tracks_advance(states, loss->from);
 	cpu->blind_until = MAX(cpu->blind_until, loss->until);
 	states->blind_until = MAX(states->blind_until, loss->until);
-	g_hash_table_iter_init(&iter, states->tracks);
-	while (g_hash_table_iter_next(&iter, NULL, &value)) {
-		struct track *track = value;
+	ptr_array_for_each(struct track, track, states->tracks) {
 		const int64_t time = MAX(loss->from, vector_last(&track->thread->intervals)->start);
 
 		if (state_in(track->state, STATES_ON_CPU) && track->cpu != loss->cpu)
@@ -206,7 +220,7 @@ static void on_exit_event(struct states *states, struct track *track, const stru
 	track->exit = thread->exits.n;
 	track->left_at = 0;
 	if (states->host->depth != VM_GAPS)
-		track->site = kvm_exit_decode(states->events, event);
+		kvm_exit_decode(states->events, event, &track->site);
 	track->whole = true;
 	track->asleep = ASLEEP_NO;
 	thread->has_kvm_events = true;
@@ -344,7 +358,8 @@ static void on_switch(struct states *states, const struct dat_event *event)
 {
 	const int32_t prev = (int32_t)dat_field_read(states->events->prev_pid, event);
 	const int32_t next = (int32_t)dat_field_read(states->events->next_pid, event);
-	struct track *leaving = track_of(states, prev), *coming = track_of(states, next);
+	struct track *leaving = track_of(states, prev, event),
+		     *coming = track_of(states, next, event);
 	struct host_cpu *cpu = &states->cpus[event->run->cpu];
 
 	cpu->current = prev;
@@ -355,10 +370,8 @@ static void on_switch(struct states *states, const struct dat_event *event)
 		}
 	if (leaving)
 		switch_out(states, leaving, event);
-	if (coming) {
+	if (coming)
 		switch_in(states, coming, event);
-		cpu->vcpu = coming;
-	}
 	cpu->current = next;
 	cpu->since = event->ts;
 }
@@ -371,7 +384,7 @@ static int64_t target_cpu(const struct wake_fields *fields, const struct dat_eve
 static void on_wake(struct states *states, const struct wake_fields *fields,
 		    const struct dat_event *event)
 {
-	struct track *track = track_of(states, (int32_t)dat_field_read(fields->pid, event));
+	struct track *track = track_of(states, (int32_t)dat_field_read(fields->pid, event), event);
 
 	if (!track)
 		return;
@@ -391,7 +404,7 @@ static void on_wake(struct states *states, const struct wake_fields *fields,
 static void on_migrate(struct states *states, const struct dat_event *event)
 {
 	const struct wake_fields *fields = &states->events->migrate;
-	struct track *track = track_of(states, (int32_t)dat_field_read(fields->pid, event));
+	struct track *track = track_of(states, (int32_t)dat_field_read(fields->pid, event), event);
 
 	if (!track || !state_in(track->state, STATES_STOLEN))
 		return;
@@ -412,18 +425,12 @@ static void on_scheduler_event(struct states *states, unsigned kind, const struc
 			event);
 }
 
-static inline void on_event(struct states *states, const struct dat_event *event)
+static inline void on_kvm_event(struct states *states, struct track *track,
+				const struct dat_event *event)
 {
 	const unsigned kind = kvm_event_kind(states->events, event);
 
-	if (kind >= EVENT_SWITCH && kind <= EVENT_MIGRATE) {
-		on_scheduler_event(states, kind, event);
-		return;
-	}
-
-	struct track *track = track_that_logged(states, event);
-
-	if (!track)
+	if (!(EVENT_BIT(kind) & states->kvm_kinds))
 		return;
 	if (kind == EVENT_ENTRY)
 		on_entry(states, track, event);
@@ -435,6 +442,41 @@ static inline void on_event(struct states *states, const struct dat_event *event
 		on_halt_end(states, track, event);
 	else if (kind == EVENT_TO_USER || dat_field_read(states->events->fpu_load, event))
 		on_user(states, track, event, kind == EVENT_TO_USER);
+}
+
+static void track_advance(struct states *states, struct track *track, const struct dat_event *limit)
+{
+	while (track->backlog.bursts.n) {
+		const struct dat_span next = backlog_take(&track->backlog, limit);
+
+		if (next.begin == next.end)
+			return;
+		for (const struct dat_event *event = next.begin; event < next.end; event++) {
+			__builtin_prefetch((const char *)event + PREFETCH_LINES * CACHE_LINE);
+			if (states->host->depth != VM_GAPS)
+				__builtin_prefetch(dat_event_data(event) +
+						   PREFETCH_LINES * CACHE_LINE);
+			on_kvm_event(states, track, event);
+		}
+	}
+}
+
+/* Its events wait until something else concerns the thread, and are then taken in together. */
+static void on_burst(struct states *states, const struct dat_event *step)
+{
+	struct track *track = track_of(states, step->pid, step);
+
+	if (!track)
+		return;
+
+	const struct dat_span burst = burst_events(step);
+
+	*vector_push(&track->backlog.bursts) = burst;
+	for (size_t line = 0; line < PREFETCH_LINES && states->host->depth != VM_GAPS; line++) {
+		__builtin_prefetch((const char *)burst.begin + line * CACHE_LINE);
+		__builtin_prefetch(dat_event_data(burst.begin) + line * CACHE_LINE);
+	}
+	__builtin_prefetch(burst.end - 1);
 }
 
 /* Takes in the losses that began before `time`, and returns the start of the next one. */
@@ -451,23 +493,41 @@ static int64_t losses_take(struct states *states, const GArray *losses, int64_t 
 	return INT64_MAX;
 }
 
-void states_feed(struct states *states, const struct dat_event *events, size_t n,
-		 const GArray *losses)
+/* The memory is in the cache of whichever core decoded it. */
+static inline void step_prefetch(const struct states *states, const struct dat_event *step)
 {
-	const size_t n_prefetched = states->host->depth == VM_GAPS ? 0 : n;
+	const uint8_t *start = step_is_burst(states->events, step)
+				       ? (const uint8_t *)burst_events(step).begin
+				       : dat_event_data(step);
+
+	__builtin_prefetch(start);
+	__builtin_prefetch(start + LAST_FIELD_OFFSET);
+}
+
+void states_feed(struct states *states, struct dat_batch steps, const GArray *losses)
+{
 	int64_t next_loss = INT64_MIN;
 
-	for (size_t i = 0; i < n; i++) {
-		/* The record is in the cache of whichever core decoded it. */
-		if (i + PREFETCH_AHEAD < n_prefetched) {
-			__builtin_prefetch(dat_event_data(&events[i + PREFETCH_AHEAD]));
-			__builtin_prefetch(dat_event_data(&events[i + PREFETCH_AHEAD]) +
-					   LAST_FIELD_OFFSET);
+	for (size_t i = 0; i < steps.n_events; i++) {
+		const struct dat_event *step = steps.events[i];
+
+		if (i + 2 * PREFETCH_AHEAD < steps.n_events) {
+			__builtin_prefetch(steps.events[i + 2 * PREFETCH_AHEAD]);
+			step_prefetch(states, steps.events[i + PREFETCH_AHEAD]);
 		}
-		if (G_UNLIKELY(events[i].ts > next_loss))
-			next_loss = losses_take(states, losses, events[i].ts);
-		on_event(states, &events[i]);
+		if (G_UNLIKELY(step->ts > next_loss))
+			next_loss = losses_take(states, losses, step->ts);
+		if (step_is_burst(states->events, step))
+			on_burst(states, step);
+		else
+			on_scheduler_event(states, kvm_event_kind(states->events, step), step);
 	}
+}
+
+void states_advance(struct states *states, int64_t time, const GArray *losses)
+{
+	losses_take(states, losses, time);
+	tracks_advance(states, time);
 }
 
 static int compare_threads(const void *a, const void *b)
@@ -477,9 +537,12 @@ static int compare_threads(const void *a, const void *b)
 
 void states_finish(struct states *states, int64_t end, const GArray *losses)
 {
+	/* A pass that is given up leaves bursts, whose events may be gone. */
+	ptr_array_for_each(struct track, track, states->tracks)
+		track->backlog.bursts.n = 0;
 	losses_take(states, losses, end);
-	ptr_array_for_each(struct vm_thread, thread, states->host->threads) {
-		struct track *track = track_of(states, thread->tid);
+	ptr_array_for_each(struct track, track, states->tracks) {
+		struct vm_thread *thread = track->thread;
 
 		dequeue(states, track);
 		track_close_exit(track, states->host, false);
@@ -492,6 +555,6 @@ void states_finish(struct states *states, int64_t end, const GArray *losses)
 	for (int cpu = 0; cpu < states->n_cpus; cpu++)
 		g_ptr_array_unref(states->cpus[cpu].queued);
 	g_free(states->cpus);
-	g_hash_table_unref(states->tracks);
+	g_ptr_array_unref(states->tracks);
 	g_free(states);
 }

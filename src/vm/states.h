@@ -7,13 +7,15 @@
 struct states;
 
 /* `host->recorded` must be complete. It gets a thread for each call of states_add_thread(). */
-struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks);
+struct states *states_new(struct vm_host *host, int n_cpus, bool in_ticks, uint32_t wanted_kinds);
 
 void states_add_thread(struct states *states, int32_t tid);
 
-/* `losses` are the merge's, which must be known up to the last of the events. */
-void states_feed(struct states *states, const struct dat_event *events, size_t n,
-		 const GArray *losses);
+/* Takes in steps; see steps.h. `losses` are the merge's, and must be known up to the last step. */
+void states_feed(struct states *states, struct dat_batch steps, const GArray *losses);
+
+/* Takes in what the bursts hold up to `time`, which must be done before those events go away. */
+void states_advance(struct states *states, int64_t time, const GArray *losses);
 
 /* Ends every thread's last interval at `end`, and frees the machine. */
 void states_finish(struct states *states, int64_t end, const GArray *losses);

@@ -5,12 +5,16 @@
  */
 #pragma once
 
+#include "vm/backlog.h"
 #include "vm/host.h"
 
 #define NO_EXIT SIZE_MAX
 
 struct track {
 	struct vm_thread *thread;
+	int32_t tid;
+	struct track *next_in_slot;
+	struct backlog backlog;
 	enum vm_state state;
 	int cpu;	/* that it runs on, or is queued on; HOLDER_UNKNOWN if neither */
 	size_t settled; /* the interval that the thread's last event began */
@@ -63,7 +67,10 @@ static inline void track_close_exit(struct track *track, struct vm_host *host, b
 	if (track->exit != NO_EXIT) {
 		struct vm_exit *exit = &track->thread->exits.at[track->exit];
 
-		exit->site = host->depth == VM_EXITS ? vm_host_number_site(host, &track->site) : 0;
+		if (host->depth == VM_REASONS)
+			track->site.pc = 0;
+		exit->site =
+			host->depth >= VM_REASONS ? vm_host_number_site(host, &track->site) : 0;
 		exit->halt = track->site.halt;
 		exit->complete = entered && track->whole;
 	}

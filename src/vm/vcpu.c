@@ -46,7 +46,7 @@ char *vcpu_guest_task_label(const struct vcpu *vcpu, int32_t pid)
 
 char *vcpu_exit_reason(const struct vcpu *vcpu, size_t exit)
 {
-	if (vcpu->host->depth != VM_EXITS)
+	if (vcpu->host->depth < VM_REASONS)
 		return NULL;
 
 	const struct exit_site site = vm_host_site(vcpu->host, vcpu->thread->exits.at[exit].site);
@@ -56,7 +56,7 @@ char *vcpu_exit_reason(const struct vcpu *vcpu, size_t exit)
 
 char *vcpu_exit_detail(const struct vcpu *vcpu, size_t exit)
 {
-	if (vcpu->host->depth != VM_EXITS)
+	if (vcpu->host->depth < VM_REASONS)
 		return NULL;
 
 	const struct exit_site site = vm_host_site(vcpu->host, vcpu->thread->exits.at[exit].site);

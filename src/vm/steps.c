@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+#include "vm/steps.h"
+
+/* A burst goes on across this many unwanted events, which one thread then has to pass over. */
+#define MAX_HOLE 8
+
+void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm_events *events,
+		uint32_t wanted_kinds)
+{
+	const uint32_t burst_kinds = wanted_kinds & ~SCHEDULER_KINDS;
+	const struct dat_event *event = run->events, *const end = event + run->n_events;
+	uint32_t kinds = 0;
+
+	if (steps->list.capacity < run->n_events)
+		vector_reserve(&steps->list, run->n_events + run->n_events / 2);
+
+	struct dat_event *step = steps->list.at;
+
+	while (event < end) {
+		const struct dat_event *first = event++, *last = first;
+		uint32_t bit = EVENT_BIT(kvm_event_kind(events, first));
+
+		kinds |= bit;
+		*step = *first;
+		if (!(bit & burst_kinds)) {
+			step += (bit & wanted_kinds) != 0;
+			continue;
+		}
+		for (; event < end && event->pid == first->pid && event <= last + MAX_HOLE;
+		     event++) {
+			bit = EVENT_BIT(kvm_event_kind(events, event));
+			if (bit & wanted_kinds & SCHEDULER_KINDS)
+				break;
+			kinds |= bit;
+			last = bit & burst_kinds ? event : last;
+		}
+		step->offset = first - run->events;
+		step++->size = last + 1 - first;
+	}
+	steps->list.n = step - steps->list.at;
+	steps->kinds = kinds;
+}
