@@ -10,12 +10,14 @@
 #include <QScopedValueRollback>
 
 #include "dialogs/align_dialog.hpp"
+#include "dialogs/export_dialog.hpp"
 #include "dialogs/save_copies.hpp"
 
 Controller::Controller(QMainWindow *window)
 	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
 	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand)),
-	  _saveCopies(makeAction("Save Aligned Copies…", nullptr, &Controller::saveCopies))
+	  _saveCopies(makeAction("Save Aligned Copies…", nullptr, &Controller::saveCopies)),
+	  _export(makeAction("Export…", nullptr, &Controller::exportFile))
 {
 	QAction *drift =
 		makeAction(_drift->windowTitle(), ":/vmshark/drift.svg", &Controller::showDrift);
@@ -26,7 +28,8 @@ Controller::Controller(QMainWindow *window)
 	_dock = new VcpuDock({all, drift}, window);
 	window->addDockWidget(Qt::RightDockWidgetArea, _dock);
 	/* Before Quit. */
-	file->insertAction(file->actions().value(file->actions().size() - 1), _saveCopies);
+	file->insertActions(file->actions().value(file->actions().size() - 1),
+			    {_export, _saveCopies});
 	tools->addSeparator();
 	tools->addActions({_dock->toggleViewAction(), drift, _alignByHand});
 
@@ -191,6 +194,7 @@ void Controller::refresh()
 	_drift->clockBox()->showClock(_snapshot.clock, _snapshot.hasGuests());
 	_alignByHand->setEnabled(_snapshot.machines.size() > 1);
 	_saveCopies->setEnabled(_snapshot.machines.size() > 1);
+	_export->setEnabled(!_snapshot.machines.isEmpty());
 	if (_snapshot.identity != before)
 		analyse();
 	if (_drift->isVisible())
@@ -313,6 +317,14 @@ void Controller::alignByHand()
 		noteRefusal(shown(err.text));
 	else
 		_stock.reload();
+}
+
+void Controller::exportFile()
+{
+	if (const SessionPtr own = ownSession())
+		exportForOthers(own, _navigator.view(), _stock.window());
+	else
+		_dock->setContent(_snapshot, _analysis);
 }
 
 void Controller::saveCopies()

@@ -46,6 +46,7 @@ private:
 	void showStall(const stall &which);
 	void setClock(clock_mode mode);
 	void alignByHand();
+	void exportFile();
 	void saveCopies();
 	void loadPeers();
 
@@ -54,7 +55,7 @@ private:
 	Navigator _navigator{_stock, _snapshot};
 	DriftWindow *_drift;
 	VcpuDock *_dock;
-	QAction *_alignByHand, *_saveCopies;
+	QAction *_alignByHand, *_saveCopies, *_export;
 	std::shared_ptr<Analysis> _analysis;
 	ViewState _view;
 	Job _analysing, _measuring;
