@@ -248,6 +248,33 @@ static void shifts_find(struct retiming *retiming, const struct session *session
 	}
 }
 
+/*
+ * The usual case, in which no event need be read again: the recorded samples alone give the applied
+ * times, to stock readers too, as all events lie between them.
+ */
+static bool samples_suffice(const struct retiming *retiming, const struct machine *machine)
+{
+	const struct clock_shift *samples = &machine->file->time_shift.shift;
+	const struct clock_scale scale = retiming->stock.scale;
+	struct clock_map own = retiming->own, stock = retiming->stock;
+
+	map_prepend(&own, samples);
+	map_prepend(&stock, samples);
+	if (!clock_map_equal(&own, &machine->clock) || !clock_map_equal(&stock, &machine->clock) ||
+	    rate_of(scale) > RETIMING_TOLERANCE)
+		return false;
+	for (int cpu = 0; cpu < machine->file->n_cpus; cpu++) {
+		const struct clock_table *table = clock_shift_table(samples, cpu);
+		const struct clock_sample *last = &table->samples[table->n_samples - 1];
+
+		if (!stock_agrees_between_samples(samples, cpu) ||
+		    machine->census.first_ts <= clock_map_apply(&own, cpu, table->samples->time) ||
+		    machine->census.last_ts >= clock_map_apply(&own, cpu, last->time))
+			return false;
+	}
+	return true;
+}
+
 bool retiming_find(struct retiming *retiming, const struct session *session,
 		   struct machine *machine, const struct retiming *host,
 		   const struct progress *progress)
@@ -263,7 +290,7 @@ bool retiming_find(struct retiming *retiming, const struct session *session,
 	const size_t n_lanes = machine->file->n_cpus;
 	g_autofree struct lane *lanes = g_new0(struct lane, n_lanes);
 	struct job job = {.machine = machine, .lanes = lanes, .n_lanes = n_lanes};
-	const bool whole = lanes_read(&job, progress);
+	const bool whole = samples_suffice(retiming, machine) || lanes_read(&job, progress);
 
 	if (whole)
 		shifts_find(retiming, session, &job);

@@ -5,7 +5,6 @@
 
 static bool table_is_readable(const struct clock_table *table)
 {
-
 	for (size_t i = 0; i < table->n_samples; i++)
 		if (table->samples[i].ratio != 1 || table->samples[i].fraction_bits)
 			return false;
@@ -45,5 +44,24 @@ bool stock_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_
 		    (times[i] < 0 && map->scale.mult != 1))
 			return false;
 	clock_map_apply_all(&scale, cpu, times, n, sizeof(*times));
+	return true;
+}
+
+bool stock_agrees_between_samples(const struct clock_shift *shift, int cpu)
+{
+	const struct clock_table *table = clock_shift_table(shift, cpu);
+	const struct clock_sample *samples = table->samples;
+
+	if (!table_is_readable(table) || samples->time + samples->offset < 0)
+		return false;
+	for (size_t i = 1; i < table->n_samples; i++) {
+		const int64_t run = samples[i].time - samples[i - 1].time;
+		const int64_t rise = samples[i].offset - samples[i - 1].offset;
+
+		/* Where time would fall, we hold it still and it does not. */
+		if (shift->interpolate ? rise <= -run || !stock_can_interpolate(run, rise)
+				       : rise < 0 && i + 1 < table->n_samples)
+			return false;
+	}
 	return true;
 }

@@ -19,3 +19,6 @@ static inline bool stock_can_interpolate(__int128 distance, __int128 rise)
  * it would make nonsense of any.
  */
 bool stock_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n);
+
+/* Whether, from a CPU's first sample to its last, it differs from us only in rounding to a tick. */
+bool stock_agrees_between_samples(const struct clock_shift *shift, int cpu);

@@ -184,6 +184,17 @@ class ClockCases(AttachCase):
                                        host={DATE: 10**6, OFFSET: -1234567}, guest={DATE: 5, OFFSET: 250}))
         self.check_case("all", self.check_case("all", folder, rows), rows)
 
+    def test_events_that_all_lie_between_the_samples(self):
+        """Such a clock is copied without a look at the events, unless it steps back or is too steep."""
+        for name, span, offsets in (("gentle", G, (0, 7001, -333, 5)), ("back", G, (0, -2 * G, 0, 0)),
+                                    ("steep", 1000 * G, (0, G, 3 * G, 4 * G))):
+            samples = [Sample((1 + i) * span, 9 * G + offset) for i, offset in enumerate(offsets)]
+            times = list(range(span + 1000, 4 * span, span // 7))
+            for interpolate in (False, True):
+                with self.subTest(name, interpolate=interpolate):
+                    folder, _ = self.write(Case(name, [samples], [times], interpolate))
+                    self.check("--clock=recorded", folder, clocks=["recorded"])
+
     def test_scaled_guest_over_hours(self):
         times = list(range(G, 30000 * G, 300 * G + 7))
         self.check_case("long", *self.write(Case("scale-long", [[Sample(0, 9 * G, 5 << 46, 48)]], [times])))

@@ -1,10 +1,23 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """vmshark attach replaces nothing, and leaves nothing behind when it fails."""
 import os
+import random
 import resource
+import signal
+import subprocess
+import time
 import unittest
+from pathlib import Path
 
-from support.harness import FAILED, FLAWED, USAGE, TestCase, events, vmshark
+from out.small_disk import needs_small_disk, run_on_small_disk
+from support.harness import DONE, FAILED, FLAWED, TIMEOUT_S, USAGE, VMSHARK, TestCase, events, vmshark
+
+
+def has_file_open_in(pid, folder):
+    try:
+        return any(link.readlink().parent == folder for link in Path(f"/proc/{pid}/fd").iterdir())
+    except FileNotFoundError:
+        return False
 
 
 class Safety(TestCase):
@@ -66,3 +79,46 @@ class Safety(TestCase):
         vmshark("attach", self.session.folder, "-o", self.target, status=FLAWED)
         self.assert_same_rows(events(self.target, status=FLAWED),
                               events(self.session.folder, status=FLAWED))
+
+    def test_version_7_file_that_is_cut_short(self):
+        session = self.generate("--version=7")
+        os.truncate(session.guests[0], session.guests[0].stat().st_size - 5000)
+        vmshark("attach", session.folder, "-o", self.target, status=(FAILED, FLAWED))
+        self.assertNotIn("trace-vm0.dat", os.listdir(self.target))
+
+    def test_copies_of_damaged_files_read_as_the_originals_do(self):
+        dice, n_copied = random.Random(1), 0
+        for container in ("--version=6", "--compression=zstd"):
+            session = self.generate(container, "--guests=1", "--seconds=0.003")
+            for path in session.paths * 5:
+                whole, target = path.read_bytes(), self.folder()
+                at = dice.randrange(len(whole) - 64)
+                path.write_bytes(whole[:at] + dice.randbytes(64) + whole[at + 64:])
+                with self.subTest(container, file=path.name, at=at):
+                    status = vmshark("attach", session.folder, "-o", target, status=(DONE, FAILED, FLAWED)).returncode
+                    if status == FAILED:
+                        self.assertEqual(os.listdir(target), [])
+                    else:
+                        n_copied += 1
+                        self.assert_same_rows(events(target, "--clock=recorded", status=(DONE, FLAWED)),
+                                              events(session.folder, status=(DONE, FLAWED)))
+                path.write_bytes(whole)
+        self.assertGreater(n_copied, 10)
+
+    @needs_small_disk
+    def test_disk_that_is_really_full(self):
+        result = run_on_small_disk(self.target, "attach", self.session.folder, "-o", self.target)
+        self.assertIn("No space left on device", result.stderr)
+        self.assertEqual(result.stdout, "")
+
+    def test_kill_leaves_nothing(self):
+        # So much to copy that the signal comes first.
+        os.truncate(self.session.host, 4 << 30)
+        for number in (signal.SIGINT, signal.SIGKILL):
+            with subprocess.Popen([VMSHARK, "attach", self.session.folder, "-o", self.target],
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+                while process.poll() is None and not has_file_open_in(process.pid, self.target):
+                    time.sleep(0.001)
+                process.send_signal(number)
+                self.assertEqual(process.wait(TIMEOUT_S), -number)
+            self.assertEqual(os.listdir(self.target), [])
