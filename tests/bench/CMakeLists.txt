@@ -1,14 +1,21 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(BENCH_KSHARK REQUIRED IMPORTED_TARGET libkshark)
-
 add_executable(stock-load stock-load.c)
-target_link_libraries(stock-load PRIVATE PkgConfig::BENCH_KSHARK)
+target_link_libraries(stock-load PRIVATE PkgConfig::KSHARK PkgConfig::GLIB)
 
-# It is preloaded into KernelShark, so it must use the same Qt.
+add_executable(load-floor load-floor.c)
+target_include_directories(load-floor PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(load-floor PRIVATE vmshark-core PkgConfig::KSHARK)
+
+# It is preloaded into KernelShark, so it must use the same Qt, and must hide its names.
 find_package(Qt5 REQUIRED COMPONENTS Widgets)
 
-add_library(window-ready MODULE window-ready.cpp)
-set_target_properties(window-ready PROPERTIES PREFIX "")
-target_compile_features(window-ready PRIVATE cxx_std_17)
-target_link_libraries(window-ready PRIVATE Qt5::Widgets)
+add_library(window-ready MODULE window.cpp window_interactions.cpp window_ready.cpp window_views.cpp)
+set_target_properties(window-ready PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(window-ready PRIVATE -O1)
+target_include_directories(window-ready PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(window-ready PRIVATE Qt5::Widgets PkgConfig::KSHARK)
+
+# Times mean nothing under the sanitizers, and stock KernelShark does not have their runtime.
+if(NOT VMSHARK_SANITIZE)
+	register_test(bench-run Python3::Interpreter -m unittest test_run.py)
+endif()

@@ -4,27 +4,18 @@
  *
  *   stock-load [-p plugin.so]... FILE...
  *
- * Prints "EVENTS n SECONDS s PEAK_MB m" (opening plus loading), or with DUMP=1
- * one line per entry: stream id, cpu, timestamp, pid, event name.
+ * Prints "RESULT load ms rows" (opening plus loading) and "PEAK_MB n". If $ORDER names a file, it
+ * gets each row's stream id as one byte, for load-floor.
  * Plugins are attached as the GUI attaches those given with -p.
  */
-#include <inttypes.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <libkshark.h>
-
-static double now(void)
-{
-	struct timespec t;
-
-	clock_gettime(CLOCK_MONOTONIC, &t);
-	return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
-}
 
 static int fail(const char *what, const char *name)
 {
@@ -44,21 +35,18 @@ static void attach_plugins(struct kshark_context *ctx, struct kshark_data_stream
 	}
 }
 
-static void dump(FILE *out, struct kshark_entry **rows, ssize_t n)
+static bool save_order(const char *path, struct kshark_entry **rows, ssize_t n)
 {
-	for (ssize_t i = 0; i < n; i++) {
-		const struct kshark_entry *e = rows[i];
-		char *name = kshark_get_event_name(e);
+	FILE *file = fopen(path, "w");
 
-		fprintf(out, "%d %d %" PRId64 " %d %s\n", e->stream_id, e->cpu, e->ts,
-			kshark_get_pid(e), name ? name : "?");
-		free(name);
-	}
+	for (ssize_t i = 0; file && i < n; i++)
+		putc_unlocked(rows[i]->stream_id, file);
+	return file && !fclose(file);
 }
 
 int main(int argc, char **argv)
 {
-	const char *want_dump = getenv("DUMP");
+	const char *order = getenv("ORDER");
 	struct kshark_context *ctx = NULL;
 	struct kshark_entry **rows = NULL;
 	int arg = 1;
@@ -75,7 +63,7 @@ int main(int argc, char **argv)
 	if (arg == argc)
 		return fail("usage:", "[-p plugin.so]... FILE...");
 
-	double start = now();
+	const gint64 start = g_get_monotonic_time();
 
 	for (; arg < argc; arg++)
 		if (kshark_open(ctx, argv[arg]) < 0)
@@ -84,17 +72,15 @@ int main(int argc, char **argv)
 		attach_plugins(ctx, ctx->stream[sd]);
 
 	ssize_t n = kshark_load_all_entries(ctx, &rows);
-	double seconds = now() - start;
+	const double ms = (double)(g_get_monotonic_time() - start) / 1e3;
 	struct rusage use;
 
 	if (n < 0)
 		return fail("cannot load", "the entries");
 	getrusage(RUSAGE_SELF, &use);
-	if (want_dump && !strcmp(want_dump, "1"))
-		dump(out, rows, n);
-	else
-		fprintf(out, "EVENTS %zd SECONDS %.3f PEAK_MB %ld\n", n, seconds,
-			use.ru_maxrss / 1024);
+	if (order && !save_order(order, rows, n))
+		return fail("cannot write", order);
+	fprintf(out, "RESULT load %.2f %zd\nPEAK_MB %ld\n", ms, n, use.ru_maxrss / 1024);
 	fflush(out);
 
 	/* Tear down as the GUI does, so that ownership mistakes show. */

@@ -4,31 +4,21 @@
  *
  *   LD_PRELOAD=window-ready.so kernelshark ...     (or a launcher that execs it)
  *
- * Prints "READY ms n rows n peak_mb n" and one "DOCK title" per dock, saves all
- * windows side by side in $SHOT if that is set, then quits the ordinary way.
- * The time runs from the start of the process to the last busy moment before
- * half a second of quiet, so deferred work and worker threads count.
- * With $MEASURE_DOCK set, it then zooms and pans under each of vmshark's tabs, and
- * prints "DOCK_UPDATE worst_ms x median_ms y": the CPU time to refill and paint the dock.
+ * Prints "RESULT ready ms rows" and "PEAK_MB n", saves all windows side by side in $SHOT if that is
+ * set, then quits the ordinary way. The time runs from the start of the process to the last busy
+ * moment before half a second of quiet, so deferred work and worker threads count.
+ * $MEASURE may ask for more results: "interactions" or "views".
  * A message box that stays open ends the run with "BLOCKED text" and status 3.
  */
-#include <QtWidgets>
+#include "window.hpp"
 
 #include <cstdio>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 namespace {
 
 constexpr int TICK_MS = 20, QUIET_MS = 500, BLOCKED_MS = 2000;
-
-double clockMs(clockid_t id)
-{
-	timespec t;
-	clock_gettime(id, &t);
-	return double(t.tv_sec) * 1e3 + double(t.tv_nsec) / 1e6;
-}
 
 /* Field 22 of /proc/self/stat; exec keeps it, so a launcher's time is included. */
 double processStartMs()
@@ -57,82 +47,6 @@ QWidget *blockingDialog()
 		if (w->inherits("QErrorMessage") || w->inherits("QMessageBox"))
 			return w;
 	return nullptr;
-}
-
-/* Entries behind the event table, filtered out or not. */
-QAbstractItemModel *entries(QWidget *window)
-{
-	for (auto *table : window->findChildren<QTableView *>())
-		if (table->parent()->inherits("KsTraceViewer"))
-			if (auto *proxy = qobject_cast<QAbstractProxyModel *>(table->model()))
-				return proxy->sourceModel();
-	return nullptr;
-}
-
-int rowCount(QWidget *window)
-{
-	return entries(window) ? entries(window)->rowCount() : 0;
-}
-
-int64_t entryTime(const QAbstractItemModel *model, int row)
-{
-	for (int column = 0; column < model->columnCount(); column++)
-		if (model->headerData(column, Qt::Horizontal) == "Time Stamp")
-			return int64_t(model->index(row, column).data().toDouble() * 1e9);
-	qFatal("window-ready: the list has no times");
-}
-
-QObject *childOfClass(const QWidget *window, const char *className)
-{
-	for (QObject *each : window->findChildren<QObject *>())
-		if (each->inherits(className))
-			return each;
-	qFatal("window-ready: the window has no %s", className);
-}
-
-struct TimeRange {
-	int64_t from, to;
-};
-
-/* The graph is moved by the drift window's signal, and is not painted: that is KernelShark's time.
- */
-double dockUpdateMs(QWidget *window, QWidget *dock, TimeRange range)
-{
-	QObject *controller = childOfClass(window, "Controller");
-	const bool moved = QMetaObject::invokeMethod(childOfClass(window, "DriftWindow"),
-						     "rangeWanted", Q_ARG(TimeRange, range));
-	const double start = clockMs(CLOCK_THREAD_CPUTIME_ID);
-
-	if (!moved || !QMetaObject::invokeMethod(controller, "followGraph"))
-		qFatal("window-ready: cannot move the graph");
-	for (const QAbstractScrollArea *view : dock->findChildren<QAbstractScrollArea *>())
-		if (view->isVisible())
-			view->viewport()->grab();
-	return clockMs(CLOCK_THREAD_CPUTIME_ID) - start;
-}
-
-void reportDockUpdates(QWidget *window)
-{
-	constexpr int64_t NARROWEST_NS = 10000;
-	const int64_t first = entryTime(entries(window), 0);
-	const int64_t length = entryTime(entries(window), rowCount(window) - 1) - first;
-	auto *dock = static_cast<QWidget *>(childOfClass(window, "VcpuDock"));
-	auto *tabs = dock->findChild<QTabWidget *>();
-	QVector<double> times;
-
-	for (int tab = 0; tab < tabs->count(); tab++) {
-		tabs->setCurrentIndex(tab);
-		dock->grab();
-		for (int64_t span = length - length / 16; span > NARROWEST_NS; span /= 3)
-			for (const int quarters : {1, 2, 3}) {
-				const int64_t from = first + (length - span) / 4 * quarters;
-
-				times << dockUpdateMs(window, dock, {from, from + span});
-			}
-	}
-	std::sort(times.begin(), times.end());
-	printf("DOCK_UPDATE worst_ms %.1f median_ms %.1f\n", times.last(), times[times.size() / 2]);
-	fflush(stdout);
 }
 
 void screenshot()
@@ -170,16 +84,17 @@ void screenshot()
 
 void reportReady(QWidget *window, double ms)
 {
+	const QString more = qEnvironmentVariable("MEASURE");
 	rusage use;
+
 	getrusage(RUSAGE_SELF, &use);
-	printf("READY ms %.0f rows %d peak_mb %ld\n", ms, rowCount(window), use.ru_maxrss / 1024);
-	for (auto *dock : window->findChildren<QDockWidget *>())
-		printf("DOCK %s%s\n", qPrintable(dock->windowTitle()),
-		       dock->isVisible() ? "" : " (hidden)");
-	fflush(stdout);
+	printf("PEAK_MB %ld\n", use.ru_maxrss / 1024);
+	report("ready", ms, entries(window)->rowCount());
 	screenshot();
-	if (qEnvironmentVariableIsSet("MEASURE_DOCK"))
-		reportDockUpdates(window);
+	if (more == "interactions")
+		measureInteractions(window);
+	else if (more == "views")
+		measureViews(window);
 }
 
 /* On a busy machine, a thread that works can get too little CPU time to be noticed by that. */
@@ -208,7 +123,7 @@ bool tick()
 	const bool up = window && window->inherits("KsMainWindow") && !dialog &&
 			!QApplication::activeModalWidget() &&
 			QThread::currentThread()->loopLevel() == 1;
-	const int rows = up ? rowCount(window) : -1;
+	const int rows = up ? entries(window)->rowCount() : -1;
 	if (!up || isAnalysing(window) || rows != lastRows || now - lastTick > 5 * TICK_MS ||
 	    cpu - lastCpu > TICK_MS / 2.0)
 		lastBusy = now;

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Jobs that load through libkshark, with or without the window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from job import Bench, Job, Sample, reported
+from process import Command, execute
+from sessions import Session
+
+HUGE_PAGES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
+
+
+def plugin_load(bench: Bench, session: Session) -> Command:
+    plugin = bench.build / "lib/plugin-vmshark.so"
+    return [bench.build / "bin/stock-load", "-p", plugin, *session.folders]
+
+
+def load_sample(job: Job, session: Session, output: str) -> Sample:
+    seconds, counts, peak_mb = reported(output)
+    session.confirm("events", counts["load"], job)
+    return Sample(seconds["load"], peak_mb)
+
+
+class StockLoad(Job):
+    def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        done = execute([bench.build / "bin/stock-load", *session.files])
+        return load_sample(self, session, done.output)
+
+
+class Load(Job):
+    def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        return load_sample(self, session, execute(plugin_load(bench, session)).output)
+
+
+@dataclass(frozen=True)
+class Floor(Job):
+    """On "one-core" with malloc() as it comes, or on "all-cores" with huge pages."""
+
+    cores: str
+
+    def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        order = bench.scratch / f"{self.shape.name}.order"
+        if not order.exists():
+            execute(plugin_load(bench, session), {"ORDER": str(order)})
+        done = execute(
+            [bench.build / "bin/load-floor", self.cores, order, *session.files],
+            HUGE_PAGES if self.cores == "all-cores" else {},
+        )
+        return load_sample(self, session, done.output)
+
+
+@dataclass(frozen=True)
+class Window(Job):
+    """From the start of the process until the window is quiet; then what `measure` names."""
+
+    measure: str = ""
+
+    def command(self, bench: Bench, session: Session) -> Command:
+        return [bench.build / "bin/vmshark", *session.folders]
+
+    def rows_are(self) -> str:
+        return "events"
+
+    def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        # Fresh settings each time, so that no run depends on what an earlier one saved.
+        (folder / "setting.ini").write_text("[General]\nnoRootWarn=true\n")
+        variables = {
+            "DISPLAY": bench.display,
+            "QT_QPA_PLATFORM": "xcb",
+            "KS_USER_CACHE_DIR": str(folder),
+            "MEASURE": self.measure,
+        }
+        preload = f"LD_PRELOAD={bench.build / 'lib/window-ready.so'}"
+        done = execute(["env", preload, *self.command(bench, session)], variables)
+        seconds, counts, peak_mb = reported(done.output)
+        session.confirm(self.rows_are(), counts.pop("ready"), self)
+        for name, count in counts.items():
+            session.confirm(name, count, self)
+        return Sample(seconds.pop("ready"), peak_mb, seconds)
+
+
+class StockWindow(Window):
+    def command(self, bench: Bench, session: Session) -> Command:
+        host, *guests = session.files
+        return ["kernelshark", "-i", host, *(f"-a{guest}" for guest in guests)]
+
+
+class SliceWindow(Window):
+    def command(self, bench: Bench, session: Session) -> Command:
+        return [*super().command(bench, session), *session.middle_percent()]
+
+    def rows_are(self) -> str:
+        return "events in the slice, refined"
