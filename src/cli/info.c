@@ -8,7 +8,7 @@
 #include "cli/cli.h"
 #include "cli/table.h"
 
-static gboolean verbose;
+static gboolean verbose, headers_only;
 
 /* With several sessions, --guest picks those that have such a guest. */
 static int select_sessions(struct invocation *call, GPtrArray *selected, struct error *err)
@@ -39,7 +39,8 @@ static int info_run(struct invocation *call, struct error *err)
 		const struct machine *only =
 			call->request.guest ? session_find(session, call->request.guest) : NULL;
 
-		cli_read(session, WANT_CENSUS | WANT_ALIGNMENT);
+		if (!headers_only)
+			cli_read(session, WANT_CENSUS | WANT_ALIGNMENT);
 		in_ticks |= session->reference->in_ticks;
 		if (!call->json) {
 			if (sessions->len > 1)
@@ -68,6 +69,8 @@ static int info_run(struct invocation *call, struct error *err)
 static const GOptionEntry options[] = {
 	{"verbose", 'v', 0, G_OPTION_ARG_NONE, &verbose,
 	 "Also decode the GUEST and TIME_SHIFT options in full", NULL},
+	{"headers", 0, 0, G_OPTION_ARG_NONE, &headers_only,
+	 "Read no events: no counts and no alignment", NULL},
 	G_OPTION_ENTRY_NULL,
 };
 
@@ -75,6 +78,7 @@ const struct command info_command = {
 	.name = "info",
 	.summary = "Describe the machines, their peers, clocks, vCPUs and lost events.",
 	.options = options,
+	.headers_only = &headers_only,
 	.takes_several_sessions = true,
 	.run = info_run,
 };

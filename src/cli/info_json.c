@@ -15,7 +15,14 @@ static void put_vcpus(json_object *vcpus, const struct machine *guest)
 {
 	for (int vcpu = 0; vcpu < machine_n_vcpus(guest); vcpu++) {
 		const int32_t tid = machine_vcpu_thread(guest, vcpu);
-		json_object *cpus = json_put_array(put_vcpu(vcpus, vcpu, tid), "host_cpus");
+		json_object *object = put_vcpu(vcpus, vcpu, tid);
+
+		if (!guest->census.complete) {
+			json_put(object, "host_cpus", NULL);
+			continue;
+		}
+
+		json_object *cpus = json_put_array(object, "host_cpus");
 
 		for (int cpu = 0; tid && guest->host && cpu < guest->host->file->n_cpus; cpu++)
 			if (dat_tasks_ran_on(guest->host->tasks, tid, cpu))
@@ -67,10 +74,11 @@ static json_object *time_shift_json(const struct dat_time_shift *option)
 
 static void put_census(json_object *object, const struct census *census)
 {
-	json_put_int(object, "events", (int64_t)census->n_events);
-	json_put_int(object, "lost_events", (int64_t)census->n_lost);
-	json_put_int(object, "gaps", (int64_t)census->n_gaps);
-	json_put_int(object, "uncounted_gaps", (int64_t)census->n_uncounted_gaps);
+	json_put_known(object, "events", census->complete, (int64_t)census->n_events);
+	json_put_known(object, "lost_events", census->complete, (int64_t)census->n_lost);
+	json_put_known(object, "gaps", census->complete, (int64_t)census->n_gaps);
+	json_put_known(object, "uncounted_gaps", census->complete,
+		       (int64_t)census->n_uncounted_gaps);
 	json_put(object, "first_ts",
 		 census->n_events ? json_object_new_int64(census->first_ts) : NULL);
 	json_put(object, "last_ts",
@@ -82,7 +90,8 @@ void info_fill_json(json_object *object, const struct machine *machine, bool ver
 	const struct dat_file *file = machine->file;
 
 	json_put(object, "name", json_text(machine->name));
-	json_put(object, "role", json_text(machine_role_name(machine->role)));
+	json_put(object, "role",
+		 json_text(info_role_is_known(machine) ? machine_role_name(machine->role) : NULL));
 	json_put(object, "file", json_text(file->path));
 	json_put(object, "trace_id", json_trace_id(file->trace_id));
 	json_put(object, "host", json_text(machine->host ? machine->host->name : NULL));

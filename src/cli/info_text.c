@@ -29,6 +29,8 @@ static void print_census(const struct machine *machine)
 	const struct census *census = &machine->census;
 	char first[TIME_TEXT_SIZE], last[TIME_TEXT_SIZE];
 
+	if (!census->complete)
+		return;
 	if (census->n_events)
 		print_line(FIELD "%" PRIu64 ", recorded from %s to %s %s", "events",
 			   census->n_events,
@@ -67,12 +69,16 @@ static void print_clock(const struct session *session, const struct machine *mac
 		return;
 
 	const struct clock_table *samples = clock_shift_table(&file->time_shift.shift, 0);
-	struct verdict verdict = verdict_of(session, machine);
-	char time[TIME_TEXT_SIZE];
 
 	if (samples)
 		print_line(FIELD "%zu a vCPU%s", "samples", samples->n_samples,
 			   samples->samples[0].ratio == 1 ? "" : ", of a scaled TSC");
+	if (!machine->census.complete)
+		return;
+
+	struct verdict verdict = verdict_of(session, machine);
+	char time[TIME_TEXT_SIZE];
+
 	if (verdict.has_offset)
 		print_line(FIELD "%s %s, host minus guest", "offset",
 			   time_format(verdict.offset, machine->in_ticks, time),
@@ -88,6 +94,10 @@ static void print_vcpus(const struct machine *guest)
 
 		if (!tid) {
 			print_line(INDENT "vCPU %-5dhost thread unknown", vcpu);
+			continue;
+		}
+		if (!guest->census.complete) {
+			print_line(INDENT "vCPU %-5dhost thread %d", vcpu, tid);
 			continue;
 		}
 
@@ -162,6 +172,8 @@ static void print_heading(const struct session *session, const struct machine *m
 			g_string_append_printf(line, "%s%s", lead, guest->name);
 			lead = ", ";
 		}
+	if (!info_role_is_known(machine))
+		g_string_append(line, "its headers name no peer");
 	if (!line->len)
 		g_string_append(line, machine->role == MACHINE_HOST ? "a host, with no guest loaded"
 								    : "alone, not a VM session");

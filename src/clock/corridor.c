@@ -11,7 +11,7 @@
 /* A long and quiet span has longer cells: no more than this, plus one for each bite. */
 #define SPARE_CELLS 16384
 /* The cells that one thread takes at a time. */
-#define CELLS_PER_PIECE 1024
+#define CELLS_PER_PIECE 128
 
 /* A pass over all gaps. A piece changes only its own cells. */
 struct scan {

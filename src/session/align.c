@@ -45,6 +45,30 @@ static bool map_is_whole(const struct evidence *evidence, const int32_t *tids)
 	return true;
 }
 
+/* No map is confirmed. Keeps what is listed, and what an exact clock shows. */
+static void settle_unconfirmed(struct evidence *evidence, const int32_t *listed,
+			       const struct clock_map *recorded)
+{
+	struct machine *guest = evidence->guest;
+	g_autofree int32_t *tids = g_memdup2(listed, evidence->n_vcpus * sizeof(*listed));
+
+	vcpu_map_by_silence(evidence, recorded, tids);
+	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
+		tids[vcpu] = listed[vcpu] ? listed[vcpu] : tids[vcpu];
+	vcpu_map_drop_repeats(tids, evidence->n_vcpus);
+	if (try_map(evidence, tids) && guest->alignment.source == SOURCE_RECORDED)
+		return;
+
+	const struct check left =
+		alignment_check(&guest->alignment, guest->alignment.source == SOURCE_RECORDED);
+
+	if (left.outside * MENDING_FACTOR < left.checked || !guest->host->kvm_buffer)
+		return;
+	fit_undo(&guest->alignment);
+	if (!discover_despite_samples(evidence))
+		try_map(evidence, tids);
+}
+
 static void align_recorded(struct evidence *evidence, const int32_t *listed)
 {
 	struct machine *guest = evidence->guest;
@@ -70,24 +94,7 @@ static void align_recorded(struct evidence *evidence, const int32_t *listed)
 		if (map_works(evidence, tids))
 			return;
 	}
-
-	/* Nothing is confirmed. Keep what is listed, and what an exact clock shows. */
-	memcpy(tids, listed, map_size);
-	vcpu_map_by_silence(evidence, &recorded, tids);
-	for (int vcpu = 0; vcpu < evidence->n_vcpus; vcpu++)
-		tids[vcpu] = listed[vcpu] ? listed[vcpu] : tids[vcpu];
-	vcpu_map_drop_repeats(tids, evidence->n_vcpus);
-	if (try_map(evidence, tids) && guest->alignment.source == SOURCE_RECORDED)
-		return;
-
-	const struct check left =
-		alignment_check(&guest->alignment, guest->alignment.source == SOURCE_RECORDED);
-
-	if (left.outside * MENDING_FACTOR < left.checked || !guest->host->kvm_buffer)
-		return;
-	fit_undo(&guest->alignment);
-	if (!discover_despite_samples(evidence))
-		try_map(evidence, tids);
+	settle_unconfirmed(evidence, listed, &recorded);
 }
 
 static void align_manually(struct evidence *evidence, int32_t *tids)
@@ -140,6 +147,18 @@ static void align(struct evidence *evidence)
 		discover_clock(evidence, tids);
 }
 
+static bool recorded_stands(const struct alignment *alignment)
+{
+	return alignment->source == SOURCE_RECORDED && !alignment->correction.n_tables &&
+	       !alignment_check(alignment, true).outside;
+}
+
+static void apply_recorded_check(struct alignment *alignment)
+{
+	for (int i = 0; i < alignment->n_vcpus; i++)
+		alignment->vcpus[i].applied = alignment->vcpus[i].recorded;
+}
+
 void guest_align(const struct session *session, struct machine *guest, bool measure)
 {
 	struct alignment *alignment = &guest->alignment;
@@ -154,7 +173,9 @@ void guest_align(const struct session *session, struct machine *guest, bool meas
 	const bool checked = applied == OWN_REFINED && alignment->offenders;
 	const bool comparable = machine_has_samples(guest) || alignment->source != SOURCE_NONE;
 
-	if (!checked && comparable)
+	if (!checked && applied != OWN_RAW && recorded_stands(alignment))
+		apply_recorded_check(alignment);
+	else if (!checked && comparable)
 		evidence_check(&evidence, applied, true);
 	if (measure && alignment->source != SOURCE_NONE &&
 	    alignment->fit.status != CLOCK_FIT_VERIFIED)

@@ -19,16 +19,15 @@ struct clock_table fit_prior(const struct evidence *evidence, int vcpu)
 	const struct clock_table *stored = clock_shift_table(shift, vcpu);
 	const struct clock_map nominal = machine_own_clock(evidence->session, guest, OWN_NOMINAL);
 	const struct clock_map recorded = machine_own_clock(evidence->session, guest, OWN_RECORDED);
-	struct clock_table prior = {g_new(struct clock_sample, stored->n_samples),
-				    stored->n_samples};
+	struct clock_table prior = table_copy(stored);
+	struct clock_sample *samples = prior.samples;
 
-	for (size_t i = 0; i < stored->n_samples; i++) {
-		const int64_t time = clock_map_apply(&nominal, vcpu, stored->samples[i].time);
-		const int64_t host_time = clock_map_apply(&recorded, vcpu, stored->samples[i].time);
-
-		prior.samples[i] =
-			(struct clock_sample){time, clock_saturate(host_time - time), 1, 0};
-	}
+	for (size_t i = 0; i < prior.n_samples; i++)
+		samples[i] = (struct clock_sample){samples[i].time, samples[i].time, 1, 0};
+	clock_map_apply_all(&nominal, vcpu, &samples->time, prior.n_samples, sizeof(*samples));
+	clock_map_apply_all(&recorded, vcpu, &samples->offset, prior.n_samples, sizeof(*samples));
+	for (size_t i = 0; i < prior.n_samples; i++)
+		samples[i].offset = clock_saturate(samples[i].offset - samples[i].time);
 	clock_table_normalize(&prior);
 	return prior;
 }

@@ -18,6 +18,12 @@ class EntriesAndExits(BuiltHostCase):
         self.vcpu.enter(100).enter(400).exit(450).enter(460)
         self.assert_states(unknown=300, guest=50, outside=10)
 
+    def test_moves_between_cpus_with_no_switch_recorded(self):
+        for step in range(6):
+            self.vcpu.cpu = step % 2
+            self.vcpu.enter(100 * step + 100).exit(100 * step + 170)
+        self.assertEqual(self.assert_states(guest=420, outside=150)["exits"], 6)
+
     def test_switch_out_before_the_exit_is_logged(self):
         self.vcpu.enter(100).leave(200, HOG).arrive(1200, HOG).exit(1210).enter(1230)
         row = self.assert_states(guest=100, preempted=1000, hypervisor=30)
