@@ -74,9 +74,9 @@ kshark_register_data_collection(struct kshark_context *kshark_ctx, struct kshark
 
 /* Its only caller frees the row array of every stream but the first, at each load and reload. */
 PLUGIN_EXPORT struct kshark_entry **kshark_merge_data_entries(struct kshark_entry_data_set *buffers,
-							      int n_buffers)
+							      kshark_buffer_count n_buffers)
 {
-	struct kshark_entry **(*stock)(struct kshark_entry_data_set *, int) =
+	struct kshark_entry **(*stock)(struct kshark_entry_data_set *, kshark_buffer_count) =
 		dlsym(RTLD_NEXT, __func__);
 	struct kshark_entry **merged = stock(buffers, n_buffers);
 

@@ -7,13 +7,11 @@ target_include_directories(load-floor PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(load-floor PRIVATE vmshark-core PkgConfig::KSHARK)
 
 # It is preloaded into KernelShark, so it must use the same Qt, and must hide its names.
-find_package(Qt5 REQUIRED COMPONENTS Widgets)
-
 add_library(window-ready MODULE window.cpp window_interactions.cpp window_ready.cpp window_views.cpp)
 set_target_properties(window-ready PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(window-ready PRIVATE -O1)
 target_include_directories(window-ready PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(window-ready PRIVATE Qt5::Widgets PkgConfig::KSHARK)
+target_link_libraries(window-ready PRIVATE Qt::Widgets PkgConfig::KSHARK)
 
 # Times mean nothing under the sanitizers, and stock KernelShark does not have their runtime.
 if(NOT VMSHARK_SANITIZE)
