@@ -316,7 +316,9 @@ char *dat_tasks_cpu_list(const struct dat_tasks *tasks, int32_t pid)
 	return g_string_free(list, FALSE);
 }
 
-void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep)
+void dat_tasks_for_each_name(const struct dat_tasks *tasks,
+			     void (*visit)(void *context, int32_t pid, const char *name),
+			     void *context)
 {
 	GHashTableIter iter;
 	void *value;
@@ -326,6 +328,16 @@ void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep)
 		const struct task *task = value;
 
 		if (task->first.name && task->pid)
-			tep_register_comm(tep, task->first.name, task->pid);
+			visit(context, task->pid, task->first.name);
 	}
+}
+
+static void name_register(void *tep, int32_t pid, const char *name)
+{
+	tep_register_comm(tep, name, pid);
+}
+
+void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep)
+{
+	dat_tasks_for_each_name(tasks, name_register, tep);
 }

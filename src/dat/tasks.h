@@ -33,5 +33,10 @@ char *dat_tasks_cpu_list(const struct dat_tasks *tasks, int32_t pid);
 
 bool dat_tasks_ran_on(const struct dat_tasks *tasks, int32_t pid, int cpu);
 
+/* With the first name of each task that has one, but the idle one. */
+void dat_tasks_for_each_name(const struct dat_tasks *tasks,
+			     void (*visit)(void *context, int32_t pid, const char *name),
+			     void *context);
+
 /* Gives the names to a libtraceevent handle. */
 void dat_tasks_register(const struct dat_tasks *tasks, struct tep_handle *tep);

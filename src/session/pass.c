@@ -56,7 +56,8 @@ struct pass *pass_begin(const struct session *session, struct machine *machine, 
 	}
 	if (wants & WANT_VMS) {
 		pass->vms = host_pass_new(machine->file, machine_formats(machine),
-					  depth_wanted(wants), machine->in_ticks);
+					  machine_tasks(machine), depth_wanted(wants),
+					  machine->in_ticks);
 		host_pass_attach(pass->vms, merge);
 	}
 	if (wants & WANT_ALIGNMENT)

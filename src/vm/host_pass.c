@@ -20,8 +20,8 @@ struct host_pass {
 
 	/* The survey. */
 	pthread_mutex_t lock;
-	GHashTable *tid_set;
-	GArray *tids; /* int32_t, as they turned up */
+	GHashTable *tid_set; /* to whether it is a vCPU for certain, and not just by its name */
+	GArray *tids;	     /* int32_t, as they turned up */
 	uint32_t recorded;
 	struct coverage *coverage;
 	GHashTable *steps; /* by run, of which a merge has few, and reuses them */
@@ -35,10 +35,11 @@ struct host_pass {
 	bool passed_over_events, too_late;
 };
 
-static void survey_add_tid(struct host_pass *pass, int32_t tid)
+static void survey_add_tid(struct host_pass *pass, int32_t tid, bool is_certain)
 {
 	pthread_mutex_lock(&pass->lock);
-	if (tid > 0 && g_hash_table_add(pass->tid_set, GINT_TO_POINTER(tid)))
+	if (tid > 0 &&
+	    g_hash_table_insert(pass->tid_set, GINT_TO_POINTER(tid), GINT_TO_POINTER(is_certain)))
 		g_array_append_val(pass->tids, tid);
 	pthread_mutex_unlock(&pass->lock);
 }
@@ -63,7 +64,7 @@ static void survey_threads(struct host_pass *pass, struct steps *steps)
 
 		if (G_UNLIKELY(*slot != tid) && enters_or_exits(events, burst_events(step))) {
 			*slot = tid;
-			survey_add_tid(pass, tid);
+			survey_add_tid(pass, tid, true);
 		}
 	}
 }
@@ -180,8 +181,26 @@ static void steps_free(void *steps)
 	g_free(steps);
 }
 
+/* A good guess spares the second pass; a wrong one changes nothing. */
+static void guess_by_name(void *pass, int32_t tid, const char *name)
+{
+	if (strstr(name, "/KVM") || strstr(name, "vcpu"))
+		survey_add_tid(pass, tid, false);
+}
+
+static void wrong_guesses_drop(const struct host_pass *pass)
+{
+	GPtrArray *threads = pass->host->threads;
+
+	for (guint i = threads->len; i--;)
+		if (!g_hash_table_lookup(
+			    pass->tid_set,
+			    GINT_TO_POINTER(((struct vm_thread *)threads->pdata[i])->tid)))
+			g_ptr_array_remove_index(threads, i);
+}
+
 struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *formats,
-				enum vm_depth depth, bool in_ticks)
+				const struct dat_tasks *tasks, enum vm_depth depth, bool in_ticks)
 {
 	struct host_pass *pass = g_new0(struct host_pass, 1);
 	struct vm_host *host = pass->host = g_new0(struct vm_host, 1);
@@ -204,9 +223,11 @@ struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *forma
 	pass->sorter = dat_sorter_new();
 	pass->step_spans = g_array_new(FALSE, FALSE, sizeof(struct dat_span));
 	pass->feeder = g_array_append_val(g_array_new(FALSE, FALSE, sizeof(feeder)), feeder);
+	if (depth != VM_GAPS && (host->events->entry_id >= 0 || host->events->exit_id >= 0))
+		dat_tasks_for_each_name(tasks, guess_by_name, pass);
 	array_for_each(const struct dat_guest, guest, file->guests)
 		for (uint32_t vcpu = 0; vcpu < guest->n_vcpus; vcpu++)
-			survey_add_tid(pass, guest->host_tids[vcpu]);
+			survey_add_tid(pass, guest->host_tids[vcpu], true);
 	return pass;
 }
 
@@ -238,6 +259,7 @@ struct vm_host *host_pass_finish(struct host_pass *pass, const struct dat_merge 
 		pass->n_tids_added = 0;
 		return NULL;
 	}
+	wrong_guesses_drop(pass);
 	coverage_apply(pass->coverage, host);
 	coverage_free(pass->coverage);
 	g_hash_table_unref(pass->steps);

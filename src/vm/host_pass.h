@@ -6,13 +6,14 @@
  */
 #pragma once
 
+#include "dat/tasks.h"
 #include "vm/host.h"
 
 struct host_pass;
 
 /* The threads that GUEST options list count as vCPUs even if they log no KVM event. */
 struct host_pass *host_pass_new(struct dat_file *file, struct dat_formats *formats,
-				enum vm_depth depth, bool in_ticks);
+				const struct dat_tasks *tasks, enum vm_depth depth, bool in_ticks);
 
 /* Hooks the pass into a merge. Read that to its end. */
 void host_pass_attach(struct host_pass *pass, struct dat_merge *merge);

@@ -24,6 +24,11 @@ class EntriesAndExits(BuiltHostCase):
             self.vcpu.enter(100 * step + 100).exit(100 * step + 170)
         self.assertEqual(self.assert_states(guest=420, outside=150)["exits"], 6)
 
+    def test_a_name_alone_makes_no_vcpu(self):
+        self.host.task(OTHER_HOG, "CPU 9/KVM", cpu=1).arrive(120).sleep(150)
+        self.vcpu.enter(100).exit(200)
+        self.assertEqual([row["host_tid"] for row in self.rows("vcpus")], [VCPU])
+
     def test_switch_out_before_the_exit_is_logged(self):
         self.vcpu.enter(100).leave(200, HOG).arrive(1200, HOG).exit(1210).enter(1230)
         row = self.assert_states(guest=100, preempted=1000, hypervisor=30)
