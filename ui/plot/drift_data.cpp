@@ -64,7 +64,7 @@ GuestDrift guestDrift(const session *own, const machine *guest)
 		drift.probes << drift_vsock(own, guest, &aligned.vsock.windows[i]);
 
 	drift.pivot.offset = judged.has_offset ? judged.offset : judged.vsock_offset;
-	for (const VcpuDrift &vcpu : qAsConst(drift.vcpus))
+	for (const VcpuDrift &vcpu : std::as_const(drift.vcpus))
 		if (!judged.has_offset && !vcpu.samples.isEmpty())
 			drift.pivot.offset = vcpu.samples[vcpu.samples.size() / 2].offset;
 	verdict_clear(&judged);

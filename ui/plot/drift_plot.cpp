@@ -90,14 +90,13 @@ double OffsetPlot::residual(int64_t time, int64_t offset) const
 
 QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
 {
-	const auto *first = std::partition_point(
+	auto first = std::partition_point(
 		points.begin(), points.end(),
 		[this](const drift_point &point) { return point.time < range().from; });
 	QVector<QPointF> placed;
 
-	for (const auto *point = first - (first != points.begin()); point != points.end();
-	     ++point) {
-		placed.append({seconds(point->time), residual(point->time, point->offset)});
+	for (auto point = first - (first != points.begin()); point != points.end(); ++point) {
+		placed << QPointF(seconds(point->time), residual(point->time, point->offset));
 		if (point->time > range().to)
 			break;
 	}
@@ -107,7 +106,7 @@ QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
 void OffsetPlot::findBands(Extent &extent)
 {
 	_bands.clear();
-	for (const QVector<drift_span> &band : qAsConst(_drift.bands))
+	for (const QVector<drift_span> &band : std::as_const(_drift.bands))
 		for (int first = 0, end = 0; first < band.size(); first = end + 1) {
 			QVector<drift_point> lows, highs;
 
@@ -163,7 +162,7 @@ void OffsetPlot::rebuild()
 		for (const KPlotPoint *point : object->points())
 			extent.add(point->y());
 	findBands(extent);
-	for (const drift_span &probe : qAsConst(_drift.probes))
+	for (const drift_span &probe : std::as_const(_drift.probes))
 		if (isInside(seconds(probe.time))) {
 			extent.add(residual(probe.time, probe.low));
 			extent.add(residual(probe.time, probe.high));
@@ -265,7 +264,7 @@ void OffsetPlot::drawAxes(QPainter *painter)
 	painter->setPen(Qt::NoPen);
 	painter->setBrush(translucent(BAND_COLOR, BAND_OPACITY));
 	painter->setRenderHint(QPainter::Antialiasing, false);
-	for (QPolygonF band : qAsConst(_bands)) {
+	for (QPolygonF band : std::as_const(_bands)) {
 		/* Qt's SVG writer ignores clipping. */
 		for (QPointF &point : band) {
 			point = mapToWidget({point.x(), point.y() / _unit});
@@ -289,7 +288,7 @@ void OffsetPlot::mouseDoubleClickEvent(QMouseEvent *event)
 	int chosen = -1;
 
 	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++)
-		for (const int64_t time : qAsConst(_drift.vcpus[vcpu].offenders))
+		for (const int64_t time : std::as_const(_drift.vcpus[vcpu].offenders))
 			if (!_hidden.contains(vcpu) && std::abs(time - clicked) <= reach) {
 				reach = std::abs(time - clicked);
 				nearest = time;

@@ -84,11 +84,11 @@ void TimePlot::setValueAxis(Extent values, double minSpan, const QString &label)
 
 QVector<QPointF> TimePlot::inView(const QVector<QPointF> &points) const
 {
-	const auto *first =
+	auto first =
 		std::partition_point(points.begin(), points.end(), [this](const QPointF &point) {
 			return point.x() < seconds(_range.from);
 		});
-	const auto *end = std::partition_point(first, points.end(), [this](const QPointF &point) {
+	auto end = std::partition_point(first, points.end(), [this](const QPointF &point) {
 		return point.x() <= seconds(_range.to);
 	});
 	QVector<QPointF> kept;
@@ -100,9 +100,9 @@ QVector<QPointF> TimePlot::inView(const QVector<QPointF> &points) const
 
 	if (step < 2)
 		return {first, end};
-	for (const auto *start = first; start < end; start += std::min(step, end - start)) {
+	for (auto start = first; start < end; start += std::min<ptrdiff_t>(step, end - start)) {
 		const auto extremes = std::minmax_element(
-			start, start + std::min(step, end - start),
+			start, start + std::min<ptrdiff_t>(step, end - start),
 			[](const QPointF &a, const QPointF &b) { return a.y() < b.y(); });
 
 		kept << *std::min(extremes.first, extremes.second)
@@ -180,7 +180,7 @@ void TimePlot::drawAxes(QPainter *painter)
 	QColor selection = palette().color(QPalette::Highlight);
 
 	painter->setPen(QPen(foregroundColor(), 1, Qt::DashLine));
-	for (const int64_t time : qAsConst(_markers))
+	for (const int64_t time : std::as_const(_markers))
 		if (time >= _range.from && time <= _range.to) {
 			const double x = mapToWidget({seconds(time), 0}).x();
 

@@ -25,8 +25,8 @@ QVector<Curve> expectedSamples(const QString &path, double firstShown)
 
 double offsetAt(const Curve &samples, double time)
 {
-	const auto *after = std::find_if(samples.begin() + 1, samples.end() - 1,
-					 [=](QPointF point) { return point.x() >= time; });
+	const auto after = std::find_if(samples.begin() + 1, samples.end() - 1,
+					[=](QPointF point) { return point.x() >= time; });
 	const QLineF segment(after[-1], *after);
 
 	return segment.pointAt((time - segment.x1()) / segment.dx()).y();

@@ -40,7 +40,8 @@ int count(const std::function<bool(const Event &)> &test)
 	int total = 0;
 
 	for (const QString &file : FILES) {
-		const Events &events = reportedEvents(path(file));
+		const QString filePath = path(file);
+		const Events &events = reportedEvents(filePath);
 
 		total += int(std::count_if(events.begin(), events.end(), test));
 	}
