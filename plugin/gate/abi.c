@@ -7,50 +7,45 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* As the libraries' file names give them. */
-struct versions {
-	char kernelshark[32];
-	char qt[4];
-};
-
-#define TEXT(number) #number
-#define TEXT_OF(number) TEXT(number)
-
-static const struct versions built = {BUILT_FOR_KSHARK, TEXT_OF(BUILT_FOR_QT)};
-
-static int note_library(struct dl_phdr_info *library, __attribute__((unused)) size_t size,
-			void *data)
+/* The soname has only the major version, and is a link to the file that has all of it. */
+static bool is_other_libkshark(const char *library)
 {
-	struct versions *running = data;
-	const char *soname = basename(library->dlpi_name);
-	char path[PATH_MAX], qt[sizeof(running->qt)];
-	int matched = 0;
+	char path[PATH_MAX], version[32] = "of an unknown version";
 
-	/* The soname has only the major version, and is a link to the file that has all of it. */
-	if (sscanf(soname, "libkshark.so%n", &matched) == 0 && matched) {
-		strcpy(running->kernelshark, "of an unknown version");
-		if (realpath(library->dlpi_name, path))
-			sscanf(basename(path), "libkshark.so.%31[0-9.]", running->kernelshark);
-	} else if (sscanf(soname, "libQt%3[0-9]Core.so%n", qt, &matched) == 1 && matched) {
-		memcpy(running->qt, qt, sizeof(qt));
-	}
-	return 0;
+	if (strncmp(basename(library), "libkshark.so", strlen("libkshark.so")) != 0)
+		return false;
+	if (realpath(library, path))
+		sscanf(basename(path), "libkshark.so.%31[0-9.]", version);
+	if (!strcmp(version, BUILT_FOR_KSHARK))
+		return false;
+	fprintf(stderr, "vmshark: built for KernelShark %s, but this is KernelShark %s; %s\n",
+		BUILT_FOR_KSHARK, version, REBUILD_ADVICE);
+	return true;
 }
 
+static bool is_other_qt(const char *library)
+{
+	char major[4];
+	int matched = 0;
+
+	sscanf(basename(library), "libQt%3[0-9]Core.so%n", major, &matched);
+	if (!matched || strtol(major, NULL, 10) == BUILT_FOR_QT)
+		return false;
+	fprintf(stderr, "vmshark: built for Qt %d, but this KernelShark uses Qt %s; %s\n",
+		BUILT_FOR_QT, major, REBUILD_ADVICE);
+	return true;
+}
+
+static int apply_test(struct dl_phdr_info *library, __attribute__((unused)) size_t size, void *data)
+{
+	bool (*test)(const char *) = data;
+
+	return test(library->dlpi_name);
+}
+
+/* What is not loaded cannot clash: a program that only uses libkshark has no Qt. */
 bool abi_check(void)
 {
-	/* What is not loaded cannot clash: a program that only uses libkshark has no Qt. */
-	struct versions running = built;
-
-	dl_iterate_phdr(note_library, &running);
-	if (strcmp(running.kernelshark, built.kernelshark) != 0)
-		fprintf(stderr,
-			"vmshark: built for KernelShark %s, but this is KernelShark %s; %s\n",
-			built.kernelshark, running.kernelshark, REBUILD_ADVICE);
-	else if (strcmp(running.qt, built.qt) != 0)
-		fprintf(stderr, "vmshark: built for Qt %s, but this KernelShark uses Qt %s; %s\n",
-			built.qt, running.qt, REBUILD_ADVICE);
-	else
-		return true;
-	return false;
+	return !dl_iterate_phdr(apply_test, is_other_libkshark) &&
+	       !dl_iterate_phdr(apply_test, is_other_qt);
 }
