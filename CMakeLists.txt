@@ -37,6 +37,7 @@ include(GNUInstallDirs)
 set(VMSHARK_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/vmshark)
 
 add_subdirectory(src)
+add_subdirectory(share)
 if(VMSHARK_PLUGIN)
 	include(plugin/kernelshark.cmake)
 	add_subdirectory(plugin)
