@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # To add a test, write SCENARIO(name) in scenarios/ and give its command line at the end of this file.
 find_package(Qt${KSHARK_QT} REQUIRED COMPONENTS Test)
+find_package(Qt${KSHARK_QT}OpenGLWidgets QUIET)
 
 set(sample ${PROJECT_SOURCE_DIR}/tests/data/two-guests)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -15,7 +16,12 @@ target_compile_definitions(window-driver PRIVATE SAMPLE_DIR="${sample}" GENERATE
 target_compile_options(window-driver PRIVATE -O1)
 target_include_directories(window-driver PRIVATE . ${PROJECT_SOURCE_DIR})
 target_link_libraries(window-driver PRIVATE
-	Qt::Test Qt::Widgets KF${KSHARK_QT}::Plotting PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY})
+	Qt::Test Qt::Widgets KF${KSHARK_QT}::Plotting PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY}
+	$<TARGET_NAME_IF_EXISTS:Qt::OpenGLWidgets>)
+# GCC takes every reference into a cache for one into the key that it was looked up by.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+	target_compile_options(window-driver PRIVATE -Wno-dangling-reference)
+endif()
 
 set(preload $<TARGET_FILE:window-driver>)
 set(environment "")

@@ -55,7 +55,11 @@ void start()
 	poll([](QTimer *) { serveDialogs(); });
 	poll([](QTimer *timer) {
 		/* Files on the command line load before the main loop starts. */
-		if (QThread::currentThread()->loopLevel() != 1 || isBusy())
+		const bool isIdle = QThread::currentThread()->loopLevel() == 1 && !isBusy();
+		/* A dialog's loop takes a turn to end. */
+		static bool wasIdle;
+
+		if (!std::exchange(wasIdle, isIdle) || !isIdle)
 			return;
 		timer->stop();
 		run();

@@ -40,8 +40,7 @@ int count(const std::function<bool(const Event &)> &test)
 	int total = 0;
 
 	for (const QString &file : FILES) {
-		const QString filePath = path(file);
-		const Events &events = reportedEvents(filePath);
+		const Events &events = reportedEvents(path(file));
 
 		total += int(std::count_if(events.begin(), events.end(), test));
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "graph.hpp"
 
+#include <QOpenGLWidget>
 #include <QTest>
 
 #include <KsPlugins.hpp>
@@ -246,11 +247,11 @@ QStringList hover(const QString &plot, qint64 time)
 {
 	constexpr int ABOVE_BASE = 5;
 	const Frame frame = drawFrame();
+	const QPoint place(frame.xOf(time), frame.plot(plot).origin.y() - ABOVE_BASE);
 
 	/* QTest::mouseMove() only moves the cursor, and the event comes when the X server likes. */
-	QMouseEvent move(QEvent::MouseMove,
-			 QPointF(frame.xOf(time), frame.plot(plot).origin.y() - ABOVE_BASE),
-			 Qt::NoButton, {}, {});
+	QMouseEvent move(QEvent::MouseMove, place, canvas()->mapToGlobal(place), Qt::NoButton, {},
+			 {});
 	QStringList texts;
 
 	QApplication::sendEvent(canvas(), &move);
