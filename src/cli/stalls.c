@@ -36,7 +36,7 @@ static void append_stall(json_object *rows, const struct stall *stall)
 
 static void print_stalls(const struct analysis *analysis, const GArray *stalls, const char *title)
 {
-	struct table *table = table_new(">from|>lost|VM|>vCPU|guest task|cause|exit|taken by");
+	struct table *table = table_new(">from|>lost|VM|>vCPU|guest task|cause|exit|~taken by");
 	char time[TIME_TEXT_SIZE];
 
 	array_for_each(const struct stall, stall, stalls) {

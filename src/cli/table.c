@@ -3,10 +3,13 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
 #define GAP 2
+#define ELLIPSIS "..."
 #define LINE_WIDTH 100
 #define MIN_NARROWED_WIDTH 16
 
@@ -24,7 +27,7 @@ struct table *table_new(const char *headings)
 	table->n_columns = g_strv_length(table->headings);
 	table->cells = g_ptr_array_new_with_free_func(g_free);
 	for (char **heading = table->headings; *heading; heading++)
-		table_cell(table, "%s", *heading + (**heading == '>'));
+		table_cell(table, "%s", *heading + strspn(*heading, ">~"));
 	return table;
 }
 
@@ -43,16 +46,48 @@ void table_take(struct table *table, char *text)
 	g_free(text);
 }
 
+static int character_width(const char *text)
+{
+	const gunichar c = g_utf8_get_char(text);
+
+	return g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
+}
+
 static int display_width(const char *text)
 {
 	int width = 0;
 
-	for (; *text; text = g_utf8_next_char(text)) {
-		const gunichar c = g_utf8_get_char(text);
-
-		width += g_unichar_iszerowidth(c) ? 0 : 1 + g_unichar_iswide(c);
-	}
+	for (; *text; text = g_utf8_next_char(text))
+		width += character_width(text);
 	return width;
+}
+
+/* A pipe or a file takes lines of any length. */
+static int output_width(void)
+{
+	struct winsize size;
+
+	return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) ? INT_MAX : MAX(size.ws_col, LINE_WIDTH);
+}
+
+static void append_cut(GString *line, const char *text, int room)
+{
+	const char *end = text;
+
+	if (display_width(text) <= room) {
+		g_string_append(line, text);
+		return;
+	}
+	for (room -= (int)strlen(ELLIPSIS); (room -= character_width(end)) >= 0;)
+		end = g_utf8_next_char(end);
+	g_string_append_len(line, text, end - text);
+	g_string_append(line, ELLIPSIS);
+}
+
+static void line_print(GString *line, const char *indent)
+{
+	printf("%s%s\n", indent, g_strchomp(line->str));
+	g_string_truncate(line, 0);
 }
 
 static bool is_right_aligned(const struct table *table, guint column)
@@ -85,6 +120,7 @@ void table_print(struct table *table, const char *indent)
 	g_autofree int *widths = g_new0(int, table->n_columns);
 	g_autoptr(GString) line = g_string_new(NULL);
 	char *const *cells = (char *const *)table->cells->pdata;
+	const int line_width = output_width();
 
 	for (guint i = 0; i < table->cells->len; i++)
 		widths[i % table->n_columns] =
@@ -95,10 +131,16 @@ void table_print(struct table *table, const char *indent)
 		const int padding = widths[column] - display_width(cells[i]);
 		const bool right = is_right_aligned(table, column);
 
+		if (*table->headings[column] == '~' &&
+		    line_width - display_width(line->str) >= MIN_NARROWED_WIDTH) {
+			append_cut(line, cells[i], line_width - display_width(line->str));
+			line_print(line, indent);
+			continue;
+		}
 		/* A last cell that does not fit gets a line of its own. */
 		if (column + 1 == table->n_columns && !right && column &&
 		    display_width(line->str) + display_width(cells[i]) > LINE_WIDTH) {
-			printf("%s%s\n", indent, g_strchomp(line->str));
+			line_print(line, indent);
 			g_string_printf(line, "%*s", MAX(LINE_WIDTH - display_width(cells[i]), 0),
 					"");
 		}
@@ -108,13 +150,11 @@ void table_print(struct table *table, const char *indent)
 		if (padding < 0) {
 			const int reached = display_width(line->str) + padding;
 
-			printf("%s%s\n", indent, g_strchomp(line->str));
+			line_print(line, indent);
 			g_string_printf(line, "%*s", reached, "");
 		}
-		if (column + 1 == table->n_columns) {
-			printf("%s%s\n", indent, g_strchomp(line->str));
-			g_string_truncate(line, 0);
-		}
+		if (column + 1 == table->n_columns)
+			line_print(line, indent);
 	}
 	g_strfreev(table->headings);
 	g_ptr_array_unref(table->cells);

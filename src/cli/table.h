@@ -4,7 +4,10 @@
 
 struct table;
 
-/* `headings` are separated by '|'; one that starts with '>' heads a right-aligned column. */
+/*
+ * `headings` are separated by '|'; one that starts with '>' heads a right-aligned column. If the
+ * last starts with '~', its cells stay in their row: a terminal gets as much of each as fits.
+ */
 struct table *table_new(const char *headings);
 
 /* Fills the next cell, row by row. */
