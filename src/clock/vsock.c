@@ -71,13 +71,18 @@ static double fastest_offset(struct exchanges probes, double time, double slope)
 static struct clock_vsock_estimate estimate(struct base base, struct exchanges probes, double slope)
 {
 	const double time = middle_time(probes);
-	const double offset = fastest_offset(probes, time, slope);
+	const double fastest = fastest_offset(probes, time, slope);
 	const struct allowed range = causal_range(probes, time, slope);
-	const struct allowed bounds = causal_bounds(probes, time);
+	const double offset = CLAMP(fastest, range.low, range.high);
+	const struct allowed found = causal_bounds(probes, time);
+	/* The search for the widest bounds is not exact, and over hours it can end inside `range`.
+	 */
+	const struct allowed bounds = {fmin(found.low, fmin(range.low, range.high)),
+				       fmax(found.high, fmax(range.low, range.high))};
 
 	return (struct clock_vsock_estimate){
 		.guest_time = clock_from_origin(base.time, time),
-		.offset = clock_from_origin(base.offset, CLAMP(offset, range.low, range.high)),
+		.offset = clock_from_origin(base.offset, offset),
 		.low = clock_from_origin(base.offset, floor(bounds.low)),
 		.high = clock_from_origin(base.offset, ceil(bounds.high)),
 		.n_probes = probes.n,
