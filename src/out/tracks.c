@@ -73,7 +73,7 @@ static void cpu_write(struct tracks *tracks, const struct machine *machine, int 
 	struct phrases labels = phrases_new();
 	struct time_range time = {range.from, range.from};
 
-	track_begin(tracks, "CPU", cpu, "");
+	track_begin(tracks, "CPU", cpu, " tasks");
 	if (!line)
 		task_write(tracks, &labels, machine, TASK_UNKNOWN, range);
 	for (size_t i = line ? timeline_run_at(line, range.from - shift) : 0;

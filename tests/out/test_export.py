@@ -83,7 +83,7 @@ class Generated(ExportCase):
         for cpu, own in switches.items():
             ends = [record.ts for record in own[1:]] + [self.end]
             self.assert_same_rows(
-                [(s.start, s.end, s.args["task_pid"]) for s in trace.tracks["host", f"CPU {cpu}"]],
+                [(s.start, s.end, s.args["task_pid"]) for s in trace.tracks["host", f"CPU {cpu} tasks"]],
                 joined((max(r.ts, self.start), min(end, self.end), field(r, "next_pid"))
                        for r, end in zip(own, ends) if field(r, "next_pid")))
 
@@ -91,7 +91,7 @@ class Generated(ExportCase):
         trace = self.json(*self.args)
         for vcpu in self.truth.vcpus:
             expected = joined(run[:3] for run in clipped(vcpu.tasks, self.start, self.end) if run.state)
-            found = trace.tracks[vcpu.guest, f"CPU {vcpu.number}"]
+            found = trace.tracks[vcpu.guest, f"CPU {vcpu.number} tasks"]
             self.assert_same_rows([s.args["task_pid"] for s in found], [pid for _, _, pid in expected])
             for got, (start, end, _) in zip(found, expected):
                 self.assertLess(max(abs(got.start - start), abs(got.end - end)), 1000)
@@ -129,7 +129,7 @@ class Generated(ExportCase):
 
     def test_raw_clock_leaves_guest_tasks_unknown(self):
         trace = self.json(*self.args, "--clock=raw")
-        self.assertEqual(trace.tracks["vm0", "CPU 0"], [(self.start, self.end, "unknown", {})])
+        self.assertEqual(trace.tracks["vm0", "CPU 0 tasks"], [(self.start, self.end, "unknown", {})])
         self.assertEqual([name for _, name in trace.counters if "offset" in name], [])
 
     def test_range_of_no_length(self):
@@ -175,7 +175,7 @@ class Shapes(ExportCase):
     def test_guest_that_is_not_aligned(self):
         host, stranger = self.generate("--no-sync"), self.generate("--no-sync", "--seed=2")
         trace = self.json(host.host, stranger.guests[0], status=FLAWED)
-        self.assertEqual([s.name for s in trace.tracks["vm0", "CPU 0"]], ["unknown"])
+        self.assertEqual([s.name for s in trace.tracks["vm0", "CPU 0 tasks"]], ["unknown"])
 
     def test_clock_offset(self):
         session = self.generate("--truth-files", "--drift-ppm=300", "--wander-ns=0")
@@ -219,7 +219,7 @@ class Built(ExportCase):
         host.options.append((clock_cases.OFFSET, -5000))
         trace = self.json(self.write(host))
         self.assert_built_times(trace, -4000)
-        self.assertEqual([s[:3] for s in trace.tracks["host", "CPU 0"]],
+        self.assertEqual([s[:3] for s in trace.tracks["host", "CPU 0 tasks"]],
                          [(-4000, -2900, f"vm-{VCPU} vCPU 0"), (-2900, 2100, f"hog-{HOG}"),
                           (2100, 3000, f"vm-{VCPU} vCPU 0")])
 
@@ -248,7 +248,7 @@ class Built(ExportCase):
             with self.subTest(name):
                 path = self.hostile_host(name)
                 self.assertEqual(self.csv(path)[3]["holder_task"], mark + shown)
-                self.assertEqual(self.json(path).tracks["host", "CPU 0"][1].name, f"{shown}-{HOG}")
+                self.assertEqual(self.json(path).tracks["host", "CPU 0 tasks"][1].name, f"{shown}-{HOG}")
 
     def assert_perfetto_agrees(self, trace):
         origin = trace.root["origin"]
