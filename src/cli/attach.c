@@ -2,8 +2,6 @@
 /* vmshark attach: writes copies that carry the alignment. */
 #include "out/attach.h"
 
-#include <signal.h>
-
 #include "base/array.h"
 #include "cli/cli.h"
 #include "cli/table.h"
@@ -69,8 +67,6 @@ static int attach_run(struct invocation *call, struct error *err)
 		return error_set(err, -EINVAL, "name a folder for the copies with -o DIR");
 	if (call->guest)
 		session_keep_guest(call->session, call->guest);
-	/* At a limit on file size, get an error and clean up, rather than be killed. */
-	signal(SIGXFSZ, SIG_IGN);
 
 	const int status = attach_write(call->session, target, &progress, &report, err);
 

@@ -2,8 +2,6 @@
 /* vmshark export: writes Trace Event JSON or CSV, for people who have no KernelShark. */
 #include "out/export.h"
 
-#include <signal.h>
-
 #include "cli/analysis.h"
 #include "cli/table.h"
 
@@ -63,8 +61,6 @@ static int export_run(struct invocation *call, struct error *err)
 		return error_set(err, -EINVAL, "name a .json or .csv file to write with -o FILE");
 	if (n_stalls < 1)
 		return error_set(err, -EINVAL, "--top takes a number above 0");
-	/* At a limit on file size, get an error and clean up, rather than be killed. */
-	signal(SIGXFSZ, SIG_IGN);
 
 	const int status = export_prepare(&job, &cli_progress, err);
 
