@@ -8,6 +8,11 @@
 struct window_hooks {
 	/* From any thread: a stream was loaded. */
 	void (*changed)(void);
+	/* From the loading thread: how much of a machine has been read. NULL ends a stream's load.
+	 */
+	void (*progress)(const char *machine, double fraction);
+	/* From the loading thread: a reload gave a stream another number of rows. */
+	void (*rows_differ)(void);
 	/* From the loading thread: the last stream was loaded. */
 	void (*all_loaded)(void);
 	/* From the loading thread: a file could not be opened. */
@@ -19,6 +24,9 @@ struct window_hooks {
 };
 
 extern struct window_hooks window_hooks;
+
+/* False in a second copy of the plugin, which a saved session can bring. That one does nothing. */
+bool plugin_is_in_charge(void);
 
 /* Makes files that are appended later, which get no user's plugin, come to us too. */
 void plugin_watch_appends(void);

@@ -3,12 +3,18 @@
  * libkshark's data-input interface. A folder or a list opens a whole session. A single file opens
  * alone, as it does in stock KernelShark, whose saved sessions name each file by itself.
  */
+#include "input.h"
+
+#include "admission.h"
 #include "base/array.h"
 #include "base/text.h"
 #include "hooks.h"
+#include "restore.h"
 #include "session/list.h"
 #include "stand_in.h"
 #include "streams.h"
+
+static struct admission *prepared;
 
 PLUGIN_EXPORT const char *KSHARK_INPUT_FORMAT(void)
 {
@@ -19,53 +25,51 @@ PLUGIN_EXPORT const char *KSHARK_INPUT_FORMAT(void)
 PLUGIN_EXPORT bool KSHARK_INPUT_CHECK(const char *path)
 {
 	return g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_has_suffix(path, ".dat") ||
-	       dat_file_sniff(path) || list_sniff(path);
+	       dat_file_sniff(path) || list_sniff(path) || restore_serves(path);
 }
 
-static int request_for(const char *path, struct request *request, struct error *err)
+bool plugin_is_in_charge(void)
 {
-	const char *const paths[] = {path, NULL};
-
-	if (list_sniff(path))
-		return list_read(path, request, err);
-	request->paths = g_strdupv((char **)paths);
-	request->no_peers = !g_file_test(path, G_FILE_TEST_IS_DIR);
-	return 0;
+	for (const struct kshark_dri_list *input = kshark_current()->inputs; input;
+	     input = input->next)
+		if (!strcmp(input->interface->data_format, VMSHARK_DATA_FORMAT))
+			return input->interface->check_data == KSHARK_INPUT_CHECK;
+	return true;
 }
 
-static int session_choose(const struct opened *opened, const struct request *request,
-			  struct session **session, struct error *err)
+static bool is_for_another_plugin(const char *path)
 {
-	struct machine *guest;
-	int index = 0;
-
-	if (opened->sessions->len > 1)
-		index = window_hooks.choose_session ? window_hooks.choose_session(opened) : -1;
-	if (index < 0)
-		return opened_ambiguous(opened, err);
-	*session = opened->sessions->pdata[index];
-	if (session_requested_guest(*session, request, &guest, err))
-		return -EINVAL;
-	if (guest)
-		session_keep_guest(*session, guest);
-	return 0;
+	for (const struct kshark_dri_list *input = kshark_current()->inputs; input;
+	     input = input->next)
+		if (input->interface->check_data(path))
+			return input->interface->check_data != KSHARK_INPUT_CHECK;
+	return false;
 }
 
-/* KernelShark does not survive an append that brings no rows, so that is refused here. */
-static int check_for_rows(struct session *session, guint first_new, struct error *err)
+int input_prepare(const char *path, enum admission_way way, struct error *err)
 {
-	const struct machine *first = session->machines->pdata[first_new];
-
-	session_link(session);
-	for (guint i = first_new; i < session->machines->len; i++)
-		if (machine_has_events_in(session->machines->pdata[i], session->options.from,
-					  session->options.to))
-			return 0;
-	if (first->file->damage->len)
-		return error_set(err, -EBADMSG, "%s", (char *)first->file->damage->pdata[0]);
-	return error_set(err, -ENODATA, "%s: there are no events to show", first->file->path);
+	input_forget();
+	if (is_for_another_plugin(path))
+		return 0;
+	return admission_ask(path, way, &prepared, err);
 }
 
+void input_forget(void)
+{
+	g_clear_pointer(&prepared, admission_free);
+}
+
+static int stream_open(struct kshark_data_stream *ks, struct machine *machine, guint buffer,
+		       struct error *err)
+{
+	const int status = stand_in_open(ks, machine, buffer, err);
+
+	if (!status)
+		stream_attach(ks, machine, buffer);
+	return status;
+}
+
+/* Returns the stream's id. */
 static int further_stream_open(struct machine *machine, guint buffer, struct error *err)
 {
 	struct kshark_context *context = kshark_current();
@@ -74,79 +78,91 @@ static int further_stream_open(struct machine *machine, guint buffer, struct err
 	if (sd < 0)
 		return error_set(err, sd, "%s: KernelShark has no room for another stream",
 				 machine->file->path);
-	if (stand_in_open(context->stream[sd], machine, buffer, err)) {
+	if (stream_open(context->stream[sd], machine, buffer, err)) {
 		kshark_remove_stream(context, sd);
 		return -EBADMSG;
 	}
-	stream_attach(context->stream[sd], machine, buffer);
-	return 0;
+	return sd;
 }
 
 /* KernelShark gives its default plugins only to the stream that it asked for. */
-static void add_default_plugins(int first_sd)
+static void add_default_plugins(const GArray *stream_ids)
 {
 	struct kshark_context *context = kshark_current();
 
-	if (!kshark_find_plugin_by_name(context->plugins, "sched_events"))
-		return;
-	for (int sd = first_sd + 1; sd <= context->stream_info.max_stream_id; sd++)
-		if (stream_of(kshark_get_data_stream(context, sd)))
-			kshark_tep_handle_plugins(context, sd);
+	if (kshark_find_plugin_by_name(context->plugins, "sched_events"))
+		array_for_each(const int, sd, stream_ids)
+			kshark_tep_handle_plugins(context, *sd);
 }
 
 static int streams_open(struct kshark_data_stream *ks, struct session *chosen, struct error *err)
 {
 	struct session *session = streams_session();
 	const guint first_new = session->machines->len;
+	g_autoptr(GArray) further = g_array_new(FALSE, FALSE, sizeof(int));
+	const int status = stream_open(ks, chosen->machines->pdata[0], 0, err);
 
+	if (status)
+		return status;
 	if (!first_new)
 		session->options = chosen->options;
 	while (chosen->machines->len)
 		g_ptr_array_add(session->machines, g_ptr_array_steal_index(chosen->machines, 0));
-
-	int status = check_for_rows(session, first_new, err);
-
-	if (!status)
-		status = stand_in_open(ks, session->machines->pdata[first_new], 0, err);
-	if (status)
-		return status;
-	stream_attach(ks, session->machines->pdata[first_new], 0);
 	for (guint i = first_new; i < session->machines->len; i++) {
 		struct machine *machine = session->machines->pdata[i];
 
-		for (guint buffer = i == first_new; buffer < machine->file->buffers->len; buffer++)
-			if (further_stream_open(machine, buffer, err))
+		for (guint buffer = i == first_new; buffer < machine->file->buffers->len;
+		     buffer++) {
+			const int sd = further_stream_open(machine, buffer, err);
+
+			if (sd < 0)
 				streams_warn(err->text);
+			else
+				g_array_append_val(further, sd);
+		}
 	}
-	add_default_plugins(ks->stream_id);
+	add_default_plugins(further);
 	return 0;
+}
+
+static int path_open(struct kshark_data_stream *ks, struct error *err)
+{
+	int status = 0;
+
+	streams_adopt();
+	if (!prepared || strcmp(prepared->path, ks->file) != 0) {
+		input_forget();
+		status = admission_ask(ks->file, ADMIT_BESIDE, &prepared, err);
+	}
+	if (!status)
+		status = streams_open(ks, prepared->chosen, err);
+	if (!status)
+		ptr_array_for_each(const char, warning, prepared->opened.warnings)
+			streams_warn(warning);
+	input_forget();
+	return status;
+}
+
+static int saved_stream_open(struct kshark_data_stream *ks, struct error *err)
+{
+	struct session *session = streams_session();
+	guint buffer;
+	struct machine *machine = restore_next(session, &buffer);
+
+	return machine ? stream_open(ks, machine, buffer, err)
+		       : error_set(err, -ENOENT, "the saved session has no further stream");
 }
 
 PLUGIN_EXPORT int KSHARK_INPUT_INITIALIZER(struct kshark_data_stream *ks)
 {
-	struct request request = {0};
-	struct opened opened = {0};
-	struct session *chosen = NULL;
 	struct error err;
-	int status = request_for(ks->file, &request, &err);
+	const int status = (restore_serves(ks->file) ? saved_stream_open : path_open)(ks, &err);
 
-	streams_adopt();
-	if (!status)
-		status = sessions_open(&request, &opened, &err);
-	if (!status)
-		status = session_choose(&opened, &request, &chosen, &err);
-	if (!status && chosen)
-		status = streams_open(ks, chosen, &err);
-	if (opened.warnings)
-		ptr_array_for_each(const char, warning, opened.warnings)
-			streams_warn(warning);
 	if (status) {
 		text_complain("%s", err.text);
 		if (window_hooks.refused)
 			window_hooks.refused(err.text);
 	}
-	opened_clear(&opened);
-	request_clear(&request);
 	return status;
 }
 

@@ -38,27 +38,25 @@ static void prepare_reload(struct kshark_data_stream *ks)
 	malloc_trim(0);
 }
 
-/* After the last of several streams, libkshark merges their rows into one more array. */
-static void expect_merge(void)
-{
-	struct kshark_context *context = kshark_current();
-	size_t n_rows = 0;
-
-	for (int sd = 0; sd < context->n_streams; sd++) {
-		const struct stream *stream = stream_of(kshark_get_data_stream(context, sd));
-
-		n_rows += stream ? stream->n_rows : 0;
-	}
-	if (context->n_streams > 1)
-		heap_expect(n_rows * sizeof(struct kshark_entry *));
-}
-
 /* A pass needs all of a machine's events, and an advanced filter needs task names beforehand. */
 static bool pass_can_ride_along(struct kshark_data_stream *ks,
 				const struct session_options *options)
 {
 	return is_only_buffer(stream_of(ks)->source) && !kshark_tep_filter_is_set(ks) &&
 	       options->from == INT64_MIN && options->to == INT64_MAX;
+}
+
+struct reading {
+	const struct machine *machine;
+	const struct dat_merge *merge;
+};
+
+static void report_batch(void *context, G_GNUC_UNUSED size_t n_events,
+			 G_GNUC_UNUSED size_t n_slices)
+{
+	const struct reading *reading = context;
+
+	streams_progress.report(NULL, reading->machine, dat_merge_progress(reading->merge));
 }
 
 static size_t rows_load(struct kshark_data_stream *ks, struct session *session,
@@ -69,29 +67,62 @@ static size_t rows_load(struct kshark_data_stream *ks, struct session *session,
 	const unsigned wants = machine_wants(session, machine, WANT_CENSUS | WANT_ALIGNMENT);
 
 	if (!pass_can_ride_along(ks, &session->options)) {
-		machine_read(session, machine, wants, NULL);
+		machine_read(session, machine, wants, &streams_progress);
 		dat_tasks_register(machine->tasks, kshark_get_tep(ks));
 	}
 
-	const unsigned left = machine_prepare(session, machine, wants, NULL);
+	const unsigned left = machine_prepare(session, machine, wants, &streams_progress);
 	struct dat_merge *merge = dat_merge_new(stream->source, 1);
 	struct pass *pass = pass_begin(session, machine, left, merge);
+	struct reading reading = {machine, merge};
 
+	dat_merge_add_observer(merge,
+			       &(struct dat_observer){.context = &reading, .begin = report_batch});
 	stream->loaded_clock = *stream->source->clock;
 	dat_merge_set_range(merge, session->options.from, session->options.to);
 
 	const size_t n_rows = rows_make(ks, merge, machine_formats(machine), rows);
 
 	pass_end(pass);
+	g_array_unref(stream->losses);
+	stream->losses = g_array_copy((GArray *)dat_merge_losses(merge));
 	dat_merge_free(merge);
-	machine_read(session, machine, wants, NULL);
+	machine_read(session, machine, wants, &streams_progress);
 	return n_rows;
+}
+
+/* The window does not survive a load that brings nothing, as that of an emptied file would. */
+static size_t mark_alone(const struct kshark_data_stream *ks, int64_t time,
+			 struct kshark_entry ***rows)
+{
+	*rows = g_renew(struct kshark_entry *, *rows, 1);
+	**rows = g_new(struct kshark_entry, 1);
+	***rows = (struct kshark_entry){.visible = UINT8_MAX,
+					.stream_id = ks->stream_id,
+					.event_id = KS_EVENT_OVERFLOW,
+					.offset = -1,
+					.ts = time};
+	return 1;
+}
+
+static void load_end(struct session *session, const struct kshark_context *context)
+{
+	/* The window analyses a session of its own. */
+	ptr_array_for_each(struct machine, machine, session->machines)
+		g_clear_pointer(&machine->vms, vm_host_free);
+	/* libkshark now merges the rows of all streams into one more array. */
+	if (context->n_streams > 1)
+		heap_expect(streams_n_rows() * sizeof(struct kshark_entry *));
+	if (window_hooks.all_loaded)
+		window_hooks.all_loaded();
 }
 
 ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *context,
 		     struct kshark_entry ***rows)
 {
+	static bool any_rows; /* from the streams of this load so far */
 	struct stream *stream = stream_of(ks);
+	const size_t n_before = stream->n_rows;
 
 	if (stream->loaded)
 		prepare_reload(ks);
@@ -109,19 +140,23 @@ ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *conte
 		prepare_reload(ks);
 		stream->n_rows = rows_load(ks, session, rows);
 	}
+
+	const bool is_last = ks->stream_id == streams_last();
+
+	if (is_last && !any_rows && !stream->n_rows && window_hooks.changed)
+		stream->n_rows = mark_alone(ks, MAX(session->options.from, 0), rows);
+	any_rows = !is_last && (any_rows || stream->n_rows);
 	if (!stream->loaded)
 		dat_tasks_register(stream->machine->tasks, kshark_get_tep(ks));
+	else if (stream->n_rows != n_before && window_hooks.rows_differ)
+		window_hooks.rows_differ();
 	stream->loaded = true;
 	saved_store(ks, &session->options, &stream->machine->manual);
 	warn_of_problems(session);
-	if (ks->stream_id == context->n_streams - 1) {
-		/* The window analyses a session of its own. */
-		ptr_array_for_each(struct machine, machine, session->machines)
-			g_clear_pointer(&machine->vms, vm_host_free);
-		expect_merge();
-		if (window_hooks.all_loaded)
-			window_hooks.all_loaded();
-	}
+	if (is_last)
+		load_end(session, context);
+	if (window_hooks.progress)
+		window_hooks.progress(NULL, 1);
 	if (window_hooks.changed)
 		window_hooks.changed();
 	return (ssize_t)stream->n_rows;

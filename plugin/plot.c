@@ -13,6 +13,8 @@ static void draw(struct kshark_cpp_argv *argv, int sd, int id, int action)
 
 PLUGIN_EXPORT int KSHARK_PLOT_PLUGIN_INITIALIZER(struct kshark_data_stream *ks)
 {
+	if (!plugin_is_in_charge())
+		return 1;
 	if (!stream_of(ks))
 		streams_adopt();
 	/* A saved session initializes the plugins of an instance twice. */
@@ -72,7 +74,7 @@ void plugin_watch_appends(void)
 	const struct kshark_plugin_list *stock =
 		kshark_find_plugin_by_name(kshark_current()->plugins, "missed_events");
 
-	if (!stock || !stock->process_interface || stock_initializer)
+	if (!stock || !stock->process_interface || stock_initializer || !plugin_is_in_charge())
 		return;
 	stock_initializer = stock->process_interface->init;
 	stock->process_interface->init = initialize_with_us;

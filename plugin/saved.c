@@ -16,10 +16,9 @@ enum slot {
 	N_SLOTS, /* then the host threads, if they were given by hand */
 };
 
-static bool carries_options(const struct kshark_data_stream *ks)
+static bool carries_options(const int64_t *values, size_t n_values)
 {
-	return ks->calib_array && ks->calib_array_size >= N_SLOTS &&
-	       ks->calib_array[SLOT_TAG] == FORMAT_TAG;
+	return values && n_values >= N_SLOTS && values[SLOT_TAG] == FORMAT_TAG;
 }
 
 void saved_store(struct kshark_data_stream *ks, const struct session_options *options,
@@ -30,9 +29,9 @@ void saved_store(struct kshark_data_stream *ks, const struct session_options *op
 
 	if (ks->calib && ks->calib != kshark_offset_calib)
 		return;
-	if (!carries_options(ks) && options->clock == usual->clock && !options->tsc_khz &&
-	    options->from == usual->from && options->to == usual->to && !manual->has_offset &&
-	    !n_tids)
+	if (!carries_options(ks->calib_array, ks->calib_array_size) &&
+	    options->clock == usual->clock && !options->tsc_khz && options->from == usual->from &&
+	    options->to == usual->to && !manual->has_offset && !n_tids)
 		return;
 
 	int64_t *values = g_new(int64_t, N_SLOTS + n_tids);
@@ -53,12 +52,11 @@ void saved_store(struct kshark_data_stream *ks, const struct session_options *op
 	ks->calib_array_size = N_SLOTS + n_tids;
 }
 
-void saved_restore(const struct kshark_data_stream *ks, struct session_options *options,
+void saved_restore(const int64_t *values, size_t n_values, struct session_options *options,
 		   struct manual_alignment *manual)
 {
-	const int64_t *values = ks->calib_array;
-
-	if (!carries_options(ks) || (uint64_t)values[SLOT_CLOCK] > CLOCK_MODE_RAW)
+	if (!carries_options(values, n_values) || values[SLOT_FROM] > values[SLOT_TO] ||
+	    (uint64_t)values[SLOT_CLOCK] > CLOCK_MODE_RAW)
 		return;
 	*options = (struct session_options){
 		.clock = (enum clock_mode)values[SLOT_CLOCK],
@@ -69,6 +67,6 @@ void saved_restore(const struct kshark_data_stream *ks, struct session_options *
 	manual_alignment_clear(manual);
 	manual->has_offset = values[SLOT_HAS_OFFSET];
 	manual->offset = clock_saturate(values[SLOT_OFFSET]);
-	for (size_t i = N_SLOTS; i < ks->calib_array_size; i++)
+	for (size_t i = N_SLOTS; i < n_values; i++)
 		manual_alignment_add_thread(manual, (int32_t)values[i]);
 }

@@ -13,6 +13,6 @@
 void saved_store(struct kshark_data_stream *ks, const struct session_options *options,
 		 const struct manual_alignment *manual);
 
-/* Changes nothing if the stream carries no settings. */
-void saved_restore(const struct kshark_data_stream *ks, struct session_options *options,
+/* Changes nothing if the calibration array carries no settings. */
+void saved_restore(const int64_t *values, size_t n_values, struct session_options *options,
 		   struct manual_alignment *manual);

@@ -3,6 +3,8 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "fingerprint.h"
+#include "hooks.h"
 #include "load.h"
 #include "methods.h"
 #include "saved.h"
@@ -15,6 +17,15 @@ static struct session *session;
 static GPtrArray *warnings;
 static GHashTable *said;
 
+static bool report(G_GNUC_UNUSED void *context, const struct machine *machine, double fraction)
+{
+	if (window_hooks.progress)
+		window_hooks.progress(machine->name, fraction);
+	return true;
+}
+
+const struct progress streams_progress = {report, NULL};
+
 struct stream *stream_of(const struct kshark_data_stream *ks)
 {
 	const struct kshark_generic_stream_interface *interface = ks ? ks->interface : NULL;
@@ -24,8 +35,11 @@ struct stream *stream_of(const struct kshark_data_stream *ks)
 
 static void stream_drop(int sd)
 {
-	if (streams[sd])
-		dat_records_free(streams[sd]->records);
+	if (!streams[sd])
+		return;
+	dat_records_free(streams[sd]->records);
+	g_array_unref(streams[sd]->losses);
+	g_free(streams[sd]->fingerprint);
 	g_clear_pointer(&streams[sd], g_free);
 }
 
@@ -76,6 +90,8 @@ void stream_attach(struct kshark_data_stream *ks, struct machine *machine, guint
 	stream->machine = machine;
 	stream->source = &machine->sources[buffer];
 	stream->records = dat_records_new(machine->file, stream->source->buffer);
+	stream->fingerprint = fingerprint_of(machine->file);
+	stream->losses = g_array_new(FALSE, FALSE, sizeof(struct dat_loss));
 	stream_drop(ks->stream_id);
 	streams[ks->stream_id] = stream;
 	n_slots = MAX(n_slots, ks->stream_id + 1);
@@ -98,46 +114,54 @@ static void adopt_top(struct kshark_data_stream *ks)
 	stream_attach(ks, machine, 0);
 }
 
-/* The streams of a file's instances follow that of its top buffer. */
+/* A file may be open twice, and a stream may have taken the id of one that was closed. */
 static void adopt_instance(struct kshark_data_stream *ks)
 {
-	for (int sd = ks->stream_id - 1; sd >= 0; sd--) {
+	for (int sd = n_slots - 1; sd >= 0; sd--) {
 		struct machine *machine = streams[sd] ? streams[sd]->machine : NULL;
 
 		if (!machine || strcmp(machine->file->path, ks->file) != 0)
 			continue;
 		for (guint i = 1; i < machine->file->buffers->len; i++)
-			if (!strcmp(dat_file_buffer(machine->file, i)->name, ks->name)) {
+			if (!strcmp(dat_file_buffer(machine->file, i)->name, ks->name) &&
+			    streams_find(machine, dat_file_buffer(machine->file, i)) < 0) {
 				stream_attach(ks, machine, i);
 				return;
 			}
 	}
 }
 
-void streams_adopt(void)
+static void adopt_each(bool tops)
 {
 	struct kshark_context *context = kshark_current();
 
-	streams_session();
 	for (int sd = 0; sd <= context->stream_info.max_stream_id; sd++) {
 		struct kshark_data_stream *ks = kshark_get_data_stream(context, sd);
 
 		if (!ks || stream_of(ks) || !kshark_is_tep(ks) || !kshark_get_tep_input(ks))
 			continue;
-		if (kshark_tep_is_top_stream(ks))
-			adopt_top(ks);
-		else
-			adopt_instance(ks);
+		if (kshark_tep_is_top_stream(ks) == tops)
+			(tops ? adopt_top : adopt_instance)(ks);
 	}
+}
+
+void streams_adopt(void)
+{
+	streams_session();
+	adopt_each(true);
+	adopt_each(false);
 }
 
 void streams_restore_saved(void)
 {
 	streams_session();
-	for (int sd = 0; sd < n_slots; sd++)
+	for (int sd = 0; sd < n_slots; sd++) {
+		const struct kshark_data_stream *ks = kshark_get_data_stream(kshark_current(), sd);
+
 		if (streams[sd] && !streams[sd]->loaded)
-			saved_restore(kshark_get_data_stream(kshark_current(), sd),
-				      &session->options, &streams[sd]->machine->manual);
+			saved_restore(ks->calib_array, ks->calib_array_size, &session->options,
+				      &streams[sd]->machine->manual);
+	}
 }
 
 int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
@@ -150,9 +174,27 @@ int streams_find(const struct machine *machine, const struct dat_buffer *buffer)
 	return -1;
 }
 
+int streams_last(void)
+{
+	int sd = n_slots - 1;
+
+	while (sd >= 0 && !streams[sd])
+		sd--;
+	return sd;
+}
+
+size_t streams_n_rows(void)
+{
+	size_t n_rows = 0;
+
+	for (int sd = 0; sd < n_slots; sd++)
+		n_rows += streams[sd] ? streams[sd]->n_rows : 0;
+	return n_rows;
+}
+
 bool streams_need_reload(void)
 {
-	session_read(streams_linked_session(), WANT_CENSUS | WANT_ALIGNMENT, NULL);
+	session_read(streams_linked_session(), WANT_CENSUS | WANT_ALIGNMENT, &streams_progress);
 	for (int sd = 0; sd < n_slots; sd++)
 		if (streams[sd] && streams[sd]->loaded &&
 		    !clock_map_equal(&streams[sd]->loaded_clock, streams[sd]->source->clock))
@@ -164,7 +206,7 @@ bool streams_need_reload(void)
 static bool realign(void)
 {
 	session_link(session);
-	session_read(session, WANT_CENSUS | WANT_ALIGNMENT, NULL);
+	session_read(session, WANT_CENSUS | WANT_ALIGNMENT, &streams_progress);
 	ptr_array_for_each(const struct machine, machine, session->machines)
 		if (machine->census.n_events)
 			return true;

@@ -7,16 +7,21 @@
 
 #include "dat/records.h"
 #include "kshark.h"
-#include "session/session.h"
+#include "session/pass.h"
 
 struct stream {
 	struct machine *machine;
 	const struct dat_source *source;
 	struct dat_records *records;
+	char *fingerprint; /* of the file as it was opened */
 	bool loaded;
 	size_t n_rows;
+	GArray *losses;		       /* struct dat_loss, on the clock of its rows */
 	struct clock_map loaded_clock; /* that its rows were last made with */
 };
+
+/* Tells the window how far a load has come. */
+extern const struct progress streams_progress;
 
 /* NULL if the stream is not one of ours. */
 struct stream *stream_of(const struct kshark_data_stream *ks);
@@ -38,6 +43,11 @@ void streams_restore_saved(void);
 
 /* The stream id of a machine's buffer; NULL means the top one. -1 if it has no stream. */
 int streams_find(const struct machine *machine, const struct dat_buffer *buffer);
+
+/* The highest id among our streams. Closing a stream leaves a hole in the ids. */
+int streams_last(void);
+
+size_t streams_n_rows(void);
 
 /* Whether some stream's rows are on another clock than it would now get. */
 bool streams_need_reload(void);

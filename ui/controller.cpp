@@ -6,15 +6,18 @@
 #include <QAction>
 #include <QCoreApplication>
 #include <QInputDialog>
-#include <QProgressBar>
 #include <QScopedValueRollback>
+#include <QTimer>
 
 #include "dialogs/align_dialog.hpp"
 #include "dialogs/export_dialog.hpp"
 #include "dialogs/save_copies.hpp"
+#include "plain_labels.hpp"
+
+constexpr int DAMAGE_POLL_MS = 1000;
 
 Controller::Controller(QMainWindow *window)
-	: QObject(window), _stock(window), _drift(new DriftWindow(window)),
+	: QObject(window), _stock(window), _loads(window), _drift(new DriftWindow(window)),
 	  _alignByHand(makeAction("Align by Hand…", nullptr, &Controller::alignByHand)),
 	  _saveCopies(makeAction("Save Aligned Copies…", nullptr, &Controller::saveCopies)),
 	  _export(makeAction("Export…", nullptr, &Controller::exportFile))
@@ -47,6 +50,59 @@ Controller::Controller(QMainWindow *window)
 		[this](int machine, int vcpu, qint64 time) {
 			_navigator.showEvent(machine, vcpu, time);
 		});
+	keepStockLabelsPlain(window);
+	setHooks();
+	connectLoads();
+	_loads.begin();
+	noteChange();
+}
+
+Controller::~Controller()
+{
+	window_hooks = {};
+}
+
+void Controller::setHooks()
+{
+	static Controller *self;
+
+	self = this;
+	window_hooks.changed = [] { self->noteChange(); };
+	window_hooks.progress = [](const char *machine, double fraction) {
+		self->_loads.noteProgress(shown(machine), fraction);
+	};
+	window_hooks.rows_differ = [] {
+		self->_stock.setPainting(false);
+		self->_stock.forgetRows();
+	};
+	window_hooks.all_loaded = [] { self->analyse(); };
+	window_hooks.refused = [](const char *cause) { self->noteRefusal(shown(cause)); };
+	window_hooks.choose_session = [](const opened *all) { return self->chooseSession(all); };
+	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
+		self->draw(argv, {stream, action, id});
+	};
+}
+
+void Controller::connectLoads()
+{
+	auto *poll = new QTimer(this);
+
+	connect(&_loads, &LoadWatch::started, this, &Controller::loadStarted);
+	connect(&_loads, &LoadWatch::sessionRead, this,
+		[this] { _leftOut = _opener.beginSession(); });
+	connect(&_loads, &LoadWatch::sessionRowsLoaded, &_opener, &Opener::endSession);
+	connect(&_loads, &LoadWatch::sessionMarkersNext, this, [this] { _stock.makePlots(); });
+	connect(&_loads, &LoadWatch::fileReady, this, &Controller::fileReady);
+	connect(&_loads, &LoadWatch::complaining, this, [this](QTextEdit *text) {
+		const QMutexLocker locked(&_refusalLock);
+
+		if (!_refusal.isEmpty())
+			text->setPlainText(_refusal);
+	});
+	connect(&_loads, &LoadWatch::ended, this, &Controller::awaitLoad);
+	connect(&_opener, &Opener::refused, this, &Controller::noteRefusal);
+	connect(poll, &QTimer::timeout, this, &Controller::lookForDamage);
+	poll->start(DAMAGE_POLL_MS);
 }
 
 QAction *Controller::makeAction(const QString &text, const char *icon, void (Controller::*act)())
@@ -72,19 +128,6 @@ void Controller::noteRefusal(const QString &cause)
 
 	_refusal = cause;
 	noteChange();
-}
-
-void Controller::takeHeadStart()
-{
-	const QMutexLocker locked(&_headStartLock);
-	const QString identity = takeSnapshot().identity;
-	struct error err;
-
-	if (identity == std::exchange(_headStartIdentity, identity))
-		return;
-	_headStart.reset();
-	if (session *own = session_reopen(streams_linked_session(), &err))
-		_headStart = std::make_shared<HeadStart>(SessionPtr(own, session_free));
 }
 
 int Controller::chooseSession(const opened *sessions)
@@ -119,33 +162,25 @@ int Controller::chooseSession(const opened *sessions)
 	return chosen;
 }
 
-/* KernelShark handles events while it loads on another thread, and does not say when it is done. */
-void Controller::awaitLoad()
+/* KernelShark handles events while it loads, and would paint rows that are being freed. */
+void Controller::loadStarted()
 {
-	QWidget *load = Stock::loadInProgress();
-
-	if (!load) {
-		loadEnded();
-		return;
-	}
-	if (load == _watchedLoad)
-		return;
-	_watchedLoad = load;
+	_changed = 1;
+	_leftOut.clear();
+	_stock.setPainting(false);
 	_dock->widget()->setEnabled(false);
 	_drift->setEnabled(false);
-	connect(load->findChild<QProgressBar *>(), &QProgressBar::valueChanged, this,
-		[this](int value) {
-			if (value == Stock::FILE_READY_PROGRESS)
-				fileReady();
-		});
-	connect(load, &QObject::destroyed, this, &Controller::awaitLoad, Qt::QueuedConnection);
+}
+
+void Controller::awaitLoad()
+{
+	if (!Stock::loadInProgress())
+		loadEnded();
 }
 
 /* A saved session does not come here: it brings its own plots and window size. */
 void Controller::fileReady()
 {
-	/* Painting millions of rows is slow: do it once, when plots and layout have settled. */
-	_stock.setPainting(false);
 	refresh();
 	Stock::emptyTaskCollections();
 	_navigator.plotFirstVcpus();
@@ -163,11 +198,14 @@ void Controller::loadEnded()
 	/* A guest that was loaded before its host. */
 	if (streams_need_reload())
 		_stock.reload();
+	_stock.mendRange();
 	refresh();
+	_opener.noteFiles();
+	/* Painting millions of rows is slow: do it once, when plots and layout have settled. */
 	QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
 	_stock.setPainting(true);
-	if (_stock.window()->windowTitle().contains("/proc/self/fd/"))
-		_stock.window()->setWindowTitle(QString("Kernel Shark (%1)").arg(_snapshot.title));
+	if (!_snapshot.machines.isEmpty() || !kshark_current()->n_streams)
+		_loads.setTitle(_snapshot.title);
 
 	const QMutexLocker locked(&_refusalLock);
 
@@ -181,8 +219,17 @@ void Controller::loadEnded()
 	}
 }
 
+/* Some shows only as a row is read, and a file can change at any time. */
+void Controller::lookForDamage()
+{
+	if (!_changed && !_navigating && countDamage() != _nDamaged)
+		refresh();
+}
+
 void Controller::refresh()
 {
+	_nDamaged = countDamage();
+
 	const QString before = std::exchange(_snapshot, takeSnapshot()).identity;
 
 	if (_snapshot.identity != before) {
@@ -190,49 +237,77 @@ void Controller::refresh()
 		_measuring.cancel();
 		_drift->clearDrifts();
 	}
-	_dock->setContent(_snapshot, _analysis);
+	analyse();
+	_snapshot.warnings = _leftOut + _snapshot.warnings;
+	_snapshot.isAnalysable = _analysisFailure.isEmpty();
+	if (!_snapshot.isAnalysable)
+		_snapshot.warnings << _analysisFailure;
+	takeAnalysis();
 	_drift->clockBox()->showClock(_snapshot.clock, _snapshot.hasGuests());
 	_alignByHand->setEnabled(_snapshot.machines.size() > 1);
 	_saveCopies->setEnabled(_snapshot.machines.size() > 1);
 	_export->setEnabled(!_snapshot.machines.isEmpty());
-	if (_snapshot.identity != before)
-		analyse();
 	if (_drift->isVisible())
 		measure();
 }
 
+/* Null, and a warning in the dock, if a file cannot be read again. */
 SessionPtr Controller::ownSession()
 {
 	struct error err;
 	session *own = session_reopen(streams_linked_session(), &err);
 
-	if (!own)
+	if (!own) {
 		_snapshot.warnings << shown(err.text);
+		_snapshot.warnings.removeDuplicates();
+		_dock->setContent(_snapshot, _analysis);
+	}
 	return {own, session_free};
 }
 
+/*
+ * KernelShark fills its list on one core before it says that a load is over. An analysis that
+ * starts on the loading thread is ready by then, and the graph need be painted only once.
+ */
 void Controller::analyse()
 {
-	const QMutexLocker locked(&_headStartLock);
-	std::shared_ptr<HeadStart> run = std::exchange(_headStart, nullptr);
+	const QString identity = takeIdentity();
+	struct error err;
 
+	if (std::exchange(_analysedIdentity, identity) == identity)
+		return;
 	_analysing.cancel();
-	if (std::exchange(_headStartIdentity, _snapshot.identity) != _snapshot.identity || !run) {
-		const SessionPtr own = _snapshot.machines.isEmpty() ? nullptr : ownSession();
+	_analysisFailure.clear();
+	if (identity.isEmpty())
+		return;
 
-		run = own ? std::make_shared<HeadStart>(own) : nullptr;
+	const SessionPtr own(session_reopen(streams_linked_session(), &err), session_free);
+
+	if (!own) {
+		_analysisFailure = shown(err.text);
+		return;
 	}
-	if (run)
-		_analysing.start(
-			[run](const progress *proceed) { return run->await(proceed); },
-			[this](const std::shared_ptr<Analysis> &result) {
-				_analysis = result;
-				_dock->setContent(_snapshot, result);
-				/* The shading is all that is new, and painting is slow. */
-				if (_stock.hasRows() &&
-				    overlay().shadesAnything(_stock.visibleRange(), _stock.nBins()))
-					_stock.canvas()->update();
-			});
+	_analysing.start([own](const progress *proceed) { return Analysis::make(own, proceed); },
+			 [this, identity](const std::shared_ptr<Analysis> &result) {
+				 _endedAnalysis = result;
+				 _endedIdentity = identity;
+				 if (!_changed)
+					 takeAnalysis();
+			 });
+}
+
+void Controller::takeAnalysis()
+{
+	const std::shared_ptr<Analysis> ended = std::exchange(_endedAnalysis, nullptr);
+	const bool isNew = ended && _endedIdentity == _snapshot.identity;
+
+	if (isNew)
+		_analysis = ended;
+	_dock->setContent(_snapshot, _analysis);
+	/* The shading is all that is new, and painting is slow. */
+	if (isNew && _stock.hasRows() &&
+	    overlay().shadesAnything(_stock.visibleRange(), _stock.nBins()))
+		_stock.canvas()->update();
 }
 
 void Controller::measure()
@@ -252,6 +327,7 @@ void Controller::draw(kshark_cpp_argv *argv, const Plot &plot)
 {
 	const bool hasRoomAbove = _stock.notePlot(argv);
 
+	Overlay::mendLabel(argv, plot);
 	/* Until a load has been taken in, the streams may not be those of the snapshot. */
 	if (!_changed)
 		overlay().draw(argv, plot, hasRoomAbove);
@@ -323,16 +399,12 @@ void Controller::exportFile()
 {
 	if (const SessionPtr own = ownSession())
 		exportForOthers(own, _navigator.view(), _stock.window());
-	else
-		_dock->setContent(_snapshot, _analysis);
 }
 
 void Controller::saveCopies()
 {
 	if (const SessionPtr own = ownSession())
 		saveAlignedCopies(own, _stock.window());
-	else
-		_dock->setContent(_snapshot, _analysis);
 }
 
 /* As one list, so that they all come in one load, whatever libtracecmd makes of them. */

@@ -7,9 +7,10 @@
 
 #include "dock/vcpu_dock.hpp"
 #include "drift_window.hpp"
-#include "head_start.hpp"
 #include "job.hpp"
+#include "load_watch.hpp"
 #include "navigator.hpp"
+#include "opener.hpp"
 #include "overlay.hpp"
 
 class Controller : public QObject {
@@ -17,11 +18,12 @@ class Controller : public QObject {
 
 public:
 	explicit Controller(QMainWindow *window);
+	~Controller() override;
 
-	/* These three may be called from the loading thread. */
+	/* These may be called from the loading thread. */
 	void noteChange();
 	void noteRefusal(const QString &cause);
-	void takeHeadStart();
+	void takeHeadStart() { analyse(); }
 	int chooseSession(const opened *sessions);
 
 	void draw(kshark_cpp_argv *argv, const Plot &plot);
@@ -32,12 +34,17 @@ private Q_SLOTS:
 private:
 	QAction *makeAction(const QString &text, const char *icon, void (Controller::*act)());
 
-	void awaitLoad();
+	void setHooks();
+	void connectLoads();
+	void loadStarted();
 	void fileReady();
+	void awaitLoad();
 	void loadEnded();
+	void lookForDamage();
 	void refresh();
 	SessionPtr ownSession();
 	void analyse();
+	void takeAnalysis();
 	void measure();
 	Overlay overlay() const { return {_snapshot, _analysis.get(), _navigator.timeShift()}; }
 
@@ -53,6 +60,8 @@ private:
 	Stock _stock;
 	Snapshot _snapshot;
 	Navigator _navigator{_stock, _snapshot};
+	LoadWatch _loads;
+	Opener _opener{_stock};
 	DriftWindow *_drift;
 	VcpuDock *_dock;
 	QAction *_alignByHand, *_saveCopies, *_export;
@@ -60,14 +69,17 @@ private:
 	ViewState _view;
 	Job _analysing, _measuring;
 
-	QMutex _headStartLock;
-	std::shared_ptr<HeadStart> _headStart;
-	QString _headStartIdentity;
+	/* Of the latest analysis that was started: what it is of, and why it could not be. */
+	QString _analysedIdentity, _analysisFailure;
+	/* It may end before the load that started it. */
+	std::shared_ptr<Analysis> _endedAnalysis;
+	QString _endedIdentity;
 
-	QPointer<QWidget> _watchedLoad;
 	QSize _paintedSize; /* of the window, outside loads */
 	bool _sized = false, _navigating = false;
 	QAtomicInt _changed;
+	unsigned _nDamaged = 0;
+	QStringList _leftOut; /* of a saved session */
 	QMutex _refusalLock;
 	QString _refusal;
 };

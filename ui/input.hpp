@@ -7,5 +7,8 @@
 
 extern "C" {
 #include "plugin/hooks.h"
+#include "plugin/input.h"
+#include "plugin/restore.h"
+#include "plugin/shim_window.h"
 #include "plugin/streams.h"
 }

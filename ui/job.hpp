@@ -5,49 +5,73 @@
 #include <QThread>
 
 #include <atomic>
+#include <mutex>
+#include <thread>
 
 #include "core.hpp"
 
+/* Any thread may start or cancel it. */
 class Job : public QObject {
 public:
 	~Job() override { cancel(); }
 
-	bool isRunning() const { return _thread != nullptr; }
+	bool isRunning() const
+	{
+		const std::lock_guard locked(_lock);
 
-	/* `work(progress)` runs on another thread; `done(result)` on this one. */
+		return _worker.joinable();
+	}
+
+	/* `work(progress)` runs on another thread; `done(result)` on the one that made the job. */
 	template <typename Work, typename Done> void start(Work work, Done done)
 	{
-		cancel();
+		const std::lock_guard locked(_lock);
+
+		stop();
 		_cancelled = false;
-		_thread.reset(QThread::create([this, work, done, serial = _serial] {
+		_worker = std::thread([this, work, done, serial = _serial] {
 			const progress proceed = {
 				[](void *job, const machine *, double) {
 					return !static_cast<Job *>(job)->_cancelled;
 				},
 				this};
 			const auto finish = [this, done, serial, result = work(&proceed)] {
-				if (serial != _serial)
-					return;
-				cancel();
-				done(result);
+				if (stopIfStill(serial))
+					done(result);
 			};
 
 			QMetaObject::invokeMethod(this, finish, Qt::QueuedConnection);
-		}));
-		_thread->start();
+		});
 	}
 
 	void cancel()
 	{
-		_cancelled = true;
-		_serial++;
-		if (_thread)
-			_thread->wait();
-		_thread.reset();
+		const std::lock_guard locked(_lock);
+
+		stop();
 	}
 
 private:
-	std::unique_ptr<QThread> _thread;
+	void stop()
+	{
+		_cancelled = true;
+		_serial++;
+		if (_worker.joinable())
+			_worker.join();
+	}
+
+	bool stopIfStill(int serial)
+	{
+		const std::lock_guard locked(_lock);
+
+		if (serial != _serial)
+			return false;
+		stop();
+		return true;
+	}
+
+	mutable std::mutex _lock;
+	std::thread _worker;
 	std::atomic_bool _cancelled{false};
 	int _serial = 0;
 };

@@ -3,6 +3,8 @@
 
 #include <GL/gl.h>
 
+#include <QRegion>
+
 #include <KsCmakeDef.hpp>
 #include <KsPlugins.hpp>
 
@@ -12,6 +14,8 @@ namespace {
 
 constexpr float SHADE_OPACITY = 0.6F, UNTRACED_OPACITY = 0.85F, CAPTION_SIZE = 13, CAPTION_X = 16;
 constexpr float MIN_SHADED_SHARE = 0.4F;
+constexpr QRgb GAP_GROUND = 0xffffff, GAP_STRIPE = 0xb00020;
+constexpr int GAP_PERIOD = 8, GAP_STRIPE_WIDTH = 2, GAP_MIN_WIDTH = 3, GAP_BAND_HEIGHT = 6;
 
 /* KernelShark's own shapes are opaque, and one for each bin would be slow. */
 class Shading : public KsPlot::PlotObject {
@@ -49,15 +53,55 @@ private:
 	std::vector<Column> _columns;
 };
 
+/* Stripes, whose slope stays the same from one gap to the next. */
+class Hatching : public KsPlot::PlotObject {
+public:
+	void add(const QRect &area) { _areas += area; }
+
+private:
+	void _draw(const KsPlot::Color &, float) const override
+	{
+		glPushAttrib(GL_ENABLE_BIT);
+		glDisable(GL_POLYGON_SMOOTH);
+		glBegin(GL_QUADS);
+		for (const QRect &area : _areas) {
+			fill(area, GAP_GROUND);
+			for (int y = area.top(); y <= area.bottom(); y++)
+				for (int x = area.left() - (area.left() + y) % GAP_PERIOD;
+				     x <= area.right(); x += GAP_PERIOD)
+					fill(QRect(x, y, GAP_STRIPE_WIDTH, 1) & area, GAP_STRIPE);
+		}
+		glEnd();
+		glPopAttrib();
+	}
+
+	static void fill(const QRect &area, QRgb color)
+	{
+		const int right = area.x() + area.width(), bottom = area.y() + area.height();
+
+		glColor3ub(qRed(color), qGreen(color), qBlue(color));
+		glVertex2i(area.x(), area.y());
+		glVertex2i(right, area.y());
+		glVertex2i(right, bottom);
+		glVertex2i(area.x(), bottom);
+	}
+
+	QRegion _areas;
+};
+
+/* The font has the printable ASCII characters only. */
+QByteArray drawable(const QString &text)
+{
+	QByteArray bytes = text.toLatin1();
+
+	std::replace_if(
+		bytes.begin(), bytes.end(), [](char c) { return !g_ascii_isprint(c); }, '?');
+	return bytes;
+}
+
 class Caption : public KsPlot::PlotObject {
 public:
-	Caption(const QString &text, int y) : _text(text.toLatin1()), _y(y)
-	{
-		/* The font has the printable ASCII characters only. */
-		std::replace_if(
-			_text.begin(), _text.end(), [](char c) { return !g_ascii_isprint(c); },
-			'?');
-	}
+	Caption(const QString &text, int y) : _text(drawable(text)), _y(y) {}
 
 private:
 	void _draw(const KsPlot::Color &color, float) const override
@@ -105,7 +149,54 @@ Loss lossIn(const vcpu *which, TimeRange bin)
 	return {most, share >= MIN_SHADED_SHARE ? share : 0};
 }
 
+/*
+ * The stock plugin missed_events flags only the end of a gap, and only when zoomed in. The CPU that
+ * lost events may not be plotted, and any task may have run on it, so other plots get a band.
+ */
+Hatching *hatchingOf(const QVector<dat_loss> &losses, const KsCppArgV *canvas, const Plot &plot)
+{
+	const KsPlot::Graph *graph = canvas->_graph;
+	const kshark_trace_histo *histo = canvas->_histo;
+	const int64_t shift = Stock::timeOffset(plot.stream);
+	const TimeRange visible = {histo->min - shift, histo->max - shift};
+	const auto binOf = [&](int64_t time) {
+		const int64_t within = std::clamp(time, visible.from, visible.to) - visible.from;
+
+		return int(std::min<int64_t>(within / histo->bin_size, graph->size() - 1));
+	};
+	std::vector<int> heights(graph->size());
+	auto *hatching = new Hatching;
+
+	for (const dat_loss &loss : losses) {
+		const bool isOwn = (plot.type & KSHARK_CPU_DRAW) && plot.id == loss.cpu;
+		const int last = binOf(loss.until);
+
+		if (loss.until <= visible.from || loss.from > visible.to)
+			continue;
+		for (int bin = std::max(std::min(binOf(loss.from), last + 1 - GAP_MIN_WIDTH), 0);
+		     bin <= last; bin++)
+			heights[bin] =
+				std::max(heights[bin], isOwn ? graph->height() : GAP_BAND_HEIGHT);
+	}
+	for (int bin = 0; bin < graph->size(); bin++)
+		if (heights[bin])
+			hatching->add({graph->bin(bin)._base.x(), graph->base() - graph->height(),
+				       1, heights[bin]});
+	return hatching;
+}
+
 } // namespace
+
+void Overlay::mendLabel(kshark_cpp_argv *argv, const Plot &plot)
+{
+	g_autofree char *name =
+		plot.type & KSHARK_TASK_DRAW ? kshark_comm_from_pid(plot.stream, plot.id) : nullptr;
+
+	if (name)
+		KS_ARGV_TO_CPP(argv)->_graph->setLabelText(
+			drawable(QString::fromUtf8(name) + '-' + QString::number(plot.id))
+				.toStdString());
+}
 
 void Overlay::draw(kshark_cpp_argv *argv, const Plot &plot, bool hasRoomAbove) const
 {
@@ -113,7 +204,11 @@ void Overlay::draw(kshark_cpp_argv *argv, const Plot &plot, bool hasRoomAbove) c
 	const KsPlot::Graph *graph = canvas->_graph;
 	const int index = snapshot.machineOfStream(plot.stream);
 
-	if (index < 0 || !graph->size() || snapshot.machines.size() < 2)
+	if (index < 0 || !graph->size())
+		return;
+	if (snapshot.losses.contains(plot.stream))
+		canvas->_shapes->push_front(hatchingOf(snapshot.losses[plot.stream], canvas, plot));
+	if (snapshot.machines.size() < 2)
 		return;
 
 	const LoadedMachine &loaded = snapshot.machines[index];

@@ -62,6 +62,32 @@ QStringList warningsOf(const session *all)
 
 } // namespace
 
+QString takeIdentity()
+{
+	const session *all = streams_linked_session();
+	QString identity = all->reference ? QString::number(all->options.clock) : QString();
+
+	ptr_array_for_each(const machine, each, all->machines) {
+		const LoadedMachine loaded = loadedMachine(all, each);
+
+		identity += QString(" %1 %2 %3")
+				    .arg(each->serial)
+				    .arg(loaded.manualOffset, loaded.manualMap);
+	}
+	return identity;
+}
+
+unsigned countDamage()
+{
+	unsigned count = 0;
+
+	ptr_array_for_each(const machine, each, streams_session()->machines) {
+		// CHANGED dat_file_check_changed(each->file);
+		count += each->file->damage->len;
+	}
+	return count;
+}
+
 Snapshot takeSnapshot()
 {
 	const session *all = streams_linked_session();
@@ -73,17 +99,16 @@ Snapshot takeSnapshot()
 	snapshot.title = shown(all->reference->file->path);
 	snapshot.reference = indexOf(all, all->reference);
 	snapshot.clock = all->options.clock;
-	snapshot.identity = QString::number(snapshot.clock);
+	snapshot.identity = takeIdentity();
 	ptr_array_for_each(const machine, each, all->machines) {
-		const LoadedMachine loaded = loadedMachine(all, each);
-
-		snapshot.machines << loaded;
-		snapshot.identity += QString(" %1 %2 %3")
-					     .arg(each->serial)
-					     .arg(loaded.manualOffset, loaded.manualMap);
+		snapshot.machines << loadedMachine(all, each);
 		for (int vcpu = 0; vcpu < machine_n_vcpus(each); vcpu++)
 			snapshot.vcpus << vcpuRow(all, each, vcpu);
 	}
+	for (int sd = 0; sd <= streams_last(); sd++)
+		if (const stream *ours = stream_of(kshark_get_data_stream(kshark_current(), sd)))
+			array_for_each(const dat_loss, loss, ours->losses)
+				snapshot.losses[sd] << *loss;
 	snapshot.warnings = warningsOf(all);
 
 	g_autoptr(GPtrArray) peers = peers_beside(all->machines, peerWarnings);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <QMap>
 #include <QStringList>
 #include <QVector>
 
@@ -49,7 +50,9 @@ struct Snapshot {
 	QVector<LoadedMachine> machines;
 	int reference = -1;
 	QVector<VcpuRow> vcpus;
+	QMap<int, QVector<dat_loss>> losses; /* by stream */
 	QStringList warnings;
+	bool isAnalysable = true; /* not once a file has been written over */
 	QList<QByteArray> unloadedPeers;
 	clock_mode clock = CLOCK_MODE_REFINED;
 	/* The same as long as an analysis of the session would be. */
@@ -66,5 +69,9 @@ struct Snapshot {
 	bool hasGuests() const { return !vcpus.isEmpty(); }
 };
 
-/* Only while nothing is being loaded. */
+/* These read the session: call them only from a load, or while there is none. */
 Snapshot takeSnapshot();
+QString takeIdentity();
+
+/* Looks whether a file has changed, which is damage too. */
+unsigned countDamage();

@@ -14,6 +14,23 @@
 
 namespace {
 
+constexpr char LOAD_WINDOW[] = "KsWidgetsLib::KsProgressBar";
+
+/* A range from minus this to this is wide enough for wherever rows lie. */
+constexpr int64_t FAR = INT64_MAX / 2 - (1 << 20);
+
+/* KsDataStore, and KsSession, which is the member of KsMainWindow before it. */
+struct DataStore {
+	alignas(QObject) char object[sizeof(QObject)];
+	kshark_entry **rows;
+	ssize_t nRows;
+};
+
+struct SavedSession {
+	void *const *methods;
+	kshark_config_doc *document;
+};
+
 /* The start of KsGraphMark. */
 struct GraphMark {
 	alignas(QObject) char object[sizeof(QObject)];
@@ -99,7 +116,55 @@ QMainWindow *Stock::findWindow()
 
 QWidget *Stock::loadInProgress()
 {
-	return topLevel("KsWidgetsLib::KsProgressBar");
+	return topLevel(LOAD_WINDOW);
+}
+
+bool Stock::isLoadWindow(const QObject *object)
+{
+	return object->inherits(LOAD_WINDOW);
+}
+
+kshark_config_doc *Stock::savedSession() const
+{
+	/* An object points two words into its class's table. */
+	const auto *table = static_cast<void *const *>(dlsym(RTLD_DEFAULT, "_ZTV9KsSession"));
+	const SavedSession *session = reinterpret_cast<const SavedSession *>(_store) - 1;
+
+	return table && session->methods == table + 2 ? session->document : nullptr;
+}
+
+std::pair<kshark_entry **, size_t> Stock::storedRows() const
+{
+	const auto *store = reinterpret_cast<const DataStore *>(_store);
+
+	return {store->rows, std::max<ssize_t>(store->nRows, 0)};
+}
+
+void Stock::makePlots()
+{
+	call("_ZN10KsGLWidget11_makeGraphsEv", _canvas);
+}
+
+void Stock::dropMarkers()
+{
+	call("_ZN14KsDualMarkerSM5resetEv", _markers);
+}
+
+void Stock::forgetRows()
+{
+	dropMarkers();
+	emptyTaskCollections();
+	call("_ZN13KsTraceViewer12_searchResetEv", child<QWidget>(_window, "KsTraceViewer"));
+	if (hasRows()) {
+		_histo->min = -FAR;
+		_histo->max = FAR;
+	}
+}
+
+void Stock::mendRange()
+{
+	if (hasRows() && _histo->min < -FAR / 2)
+		setRange(allRows());
 }
 
 QMenu *Stock::menu(const QString &title) const
@@ -150,11 +215,13 @@ void Stock::setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<
 
 	/* Each of these calls would paint all plots, twice. */
 	setPainting(false);
-	call("_ZN12KsTraceGraph11comboReDrawEi7QVectorIiE", _graph, int(combos.size()), words);
+	call("_ZN12KsTraceGraph11comboReDrawEi" MANGLED_INT_VECTOR, _graph, int(combos.size()),
+	     words);
 	for (auto cpus = cpusByStream.begin(); cpus != cpusByStream.end(); ++cpus)
-		call("_ZN12KsTraceGraph9cpuReDrawEi7QVectorIiE", _graph, cpus.key(), cpus.value());
+		call("_ZN12KsTraceGraph9cpuReDrawEi" MANGLED_INT_VECTOR, _graph, cpus.key(),
+		     cpus.value());
 	/* The room for labels is measured only as graphs are made, after the bins were counted. */
-	call("_ZN10KsGLWidget11_makeGraphsEv", _canvas);
+	makePlots();
 	call("_ZN12KsTraceGraph10updateGeomEv", _graph);
 	setPainting(wasPainting);
 }
@@ -249,11 +316,10 @@ int64_t Stock::timeOffset(int stream)
 
 void Stock::reload()
 {
-	constexpr int64_t FAR = INT64_MAX / 2 - (1 << 20);
-
 	if (!_histo)
 		call("_ZN10KsGLWidget6renderEv", _canvas);
 	if (!hasRows()) {
+		dropMarkers();
 		call("_ZN12KsTraceGraph5resetEv", _graph);
 		call("_ZN11KsDataStore6reloadEv", _store);
 		call("_ZN12KsTraceGraph8loadDataEP11KsDataStoreb", _graph, _store, true);
@@ -268,10 +334,7 @@ void Stock::reload()
 		if (const kshark_entry *entry = markedEntry(marker))
 			marked[marker] = *entry;
 	clearMarkers();
-
-	/* Wide enough for wherever the new rows lie. */
-	_histo->min = -FAR;
-	_histo->max = FAR;
+	forgetRows();
 	call("_ZN11KsDataStore6reloadEv", _store);
 	emptyTaskCollections();
 	for (const Marker marker : {MARKER_B, MARKER_A})

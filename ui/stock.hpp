@@ -39,9 +39,7 @@ public:
 
 	/* The little window that is open for as long as a file or a session loads, or NULL. */
 	static QWidget *loadInProgress();
-
-	/* Its bar reaches this once a file's rows are in the graph, and before they are painted. */
-	static constexpr int FILE_READY_PROGRESS = 195;
+	static bool isLoadWindow(const QObject *object);
 
 	QMainWindow *window() const { return _window; }
 	QMenu *menu(const QString &title) const;
@@ -58,6 +56,25 @@ public:
 	void setPlots(const QMap<int, QVector<int>> &cpusByStream, const QVector<Combo> &combos);
 	void setPainting(bool on) { _canvas->setUpdatesEnabled(on); }
 	void scrollTo(const Combo &combo);
+
+	/* What the window has read from a saved session, and will save; NULL if it is not found. */
+	kshark_config_doc *savedSession() const;
+
+	/* As loaded, before the graph has them. */
+	std::pair<kshark_entry **, size_t> storedRows() const;
+
+	/* Markers are placed on the plots as those were last painted. */
+	void makePlots();
+
+	/* Unlike clearMarkers(), looks at no row. */
+	void dropMarkers();
+
+	/*
+	 * In a reload that brings other rows, KernelShark would keep its row numbers and its range.
+	 * Once that is over, mendRange() shows all rows.
+	 */
+	void forgetRows();
+	void mendRange();
 
 	/* False until the rows have been drawn; the functions below need it. */
 	bool hasRows() const { return _histo && _histo->data_size; }

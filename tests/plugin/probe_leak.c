@@ -7,10 +7,11 @@
 #include <dlfcn.h>
 #include <glib.h>
 
+#include "../../plugin/versions.h"
 #include "probe.h"
 
 struct kshark_entry **kshark_merge_data_entries(struct kshark_entry_data_set *buffers,
-						int n_buffers)
+						kshark_buffer_count n_buffers)
 {
 	static GSList *volatile forgotten;
 	__typeof__(kshark_merge_data_entries) *stock = dlsym(RTLD_NEXT, __func__);
