@@ -3,8 +3,8 @@
 
 #include <glib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/files.h"
 #include "base/units.h"
 #include "out/json.h"
 
@@ -121,22 +121,13 @@ static int root_parse(const json_object *root, struct calibration *calibration, 
 	return kinds_parse(kinds, calibration, err);
 }
 
-static int size_check(uint64_t size, struct error *err)
-{
-	if (size > CALIBRATION_MAX_BYTES)
-		return error_set(err, -EFBIG, "not a calibration: it is larger than %d bytes",
-				 CALIBRATION_MAX_BYTES);
-	return size ? 0 : error_set(err, -EBADMSG, "not a calibration: it is empty");
-}
-
 int calibration_parse(const void *bytes, size_t size, struct calibration *calibration,
 		      struct error *err)
 {
-	const int status = size_check(size, err);
-
 	*calibration = (struct calibration){0};
-	if (status)
-		return status;
+	if (!size || size > CALIBRATION_MAX_BYTES)
+		return error_set(err, -EBADMSG, "not a calibration: it is %s",
+				 size ? "too large" : "empty");
 
 	g_autoptr(json_tokener) tokener = json_tokener_new();
 
@@ -155,32 +146,14 @@ int calibration_parse(const void *bytes, size_t size, struct calibration *calibr
 	return root_parse(root, calibration, err);
 }
 
-static int file_parse(const char *path, struct calibration *calibration, struct error *err)
-{
-	g_autoptr(GError) failure = NULL;
-	g_autofree char *content = NULL;
-	struct stat facts;
-	gsize size;
-
-	if (stat(path, &facts))
-		return error_set(err, -EIO, "%s", g_strerror(errno));
-	/* Merely opening a device or a FIFO can block, or act. */
-	if (!S_ISREG(facts.st_mode))
-		return error_set(err, -EBADMSG, "not a regular file");
-
-	const int status = size_check(facts.st_size, err);
-
-	if (status)
-		return status;
-	if (!g_file_get_contents(path, &content, &size, &failure))
-		return error_set(err, -EIO, "%s", failure->message);
-	return calibration_parse(content, size, calibration, err);
-}
-
 int calibration_read(const char *path, struct calibration *calibration, struct error *err)
 {
-	const int status = file_parse(path, calibration, err);
+	g_autofree char *content = NULL;
+	size_t size;
+	int status = file_read_small(path, CALIBRATION_MAX_BYTES, &content, &size, err);
 
+	if (!status)
+		status = calibration_parse(content, size, calibration, err);
 	if (status)
 		error_prefix(err, path);
 	return status;

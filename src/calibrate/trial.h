@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* One kind, timed once: the loop bare, then instrumented, then bare again. */
+#pragma once
+
+#include "calibrate/rig.h"
+
+struct trial {
+	double bare_ns, traced_ns; /* for one call */
+	uint64_t n_expected, n_written;
+};
+
+/* -EBUSY as for rig_arm(); -ENOTRECOVERABLE if the kind could not be turned off again. */
+int trial_run(const struct rig *rig, enum probe_kind kind, struct trial *trial, struct error *err);
