@@ -42,12 +42,26 @@ static void warn_of_wrong_clocks(const struct session *session, GPtrArray *warni
 	}
 }
 
+static int count_events(struct invocation *call, struct analysis *analysis, struct error *err)
+{
+	const char *path = call->request.overhead;
+	const int status = calibration_read(path, &analysis->calibration, err);
+
+	if (status)
+		return status;
+	analysis->tally = tally_new(call->session, analysis->vcpus, &cli_progress);
+	progress_clear();
+	estimate_add_warnings(&analysis->calibration, path, call->session, analysis->tally,
+			      call->opened.warnings);
+	return 0;
+}
+
 int analysis_open(struct invocation *call, unsigned depth, struct analysis *analysis,
 		  struct error *err)
 {
 	struct session *session = call->session;
 
-	analysis->session = session;
+	*analysis = (struct analysis){.session = session};
 	analysis->all = session_vcpus(session, depth, &cli_progress);
 	progress_clear();
 	analysis->vcpus = g_ptr_array_new();
@@ -55,11 +69,15 @@ int analysis_open(struct invocation *call, unsigned depth, struct analysis *anal
 	analysis->in_ticks = session->reference->in_ticks;
 	session_add_advice(session, call->opened.warnings);
 	warn_of_wrong_clocks(session, call->opened.warnings);
-	return select_vcpus(call->request.guest, analysis, session, err);
+
+	const int status = select_vcpus(call->request.guest, analysis, session, err);
+
+	return status || !call->request.overhead ? status : count_events(call, analysis, err);
 }
 
 void analysis_clear(struct analysis *analysis)
 {
+	tally_free(analysis->tally);
 	g_ptr_array_unref(analysis->vcpus);
 	g_ptr_array_unref(analysis->all);
 }
@@ -180,4 +198,29 @@ void json_put_states(json_object *object, const struct vcpu *vcpu, const struct 
 	json_put_known(parts, "polling_ns", vm_host_tells(vcpu->host, STATE_BIT(STATE_POLLING)),
 		       times->ns[STATE_POLLING]);
 	json_put(object, "hypervisor", parts);
+}
+
+void json_put_estimate(json_object *object, const struct estimate *estimate)
+{
+	json_object *tracing = estimate->counts.known ? json_object_new_object() : NULL;
+
+	json_put(object, "tracing", tracing);
+	if (!tracing)
+		return;
+
+	json_object *events = json_object_new_object(), *share = NULL;
+
+	if (estimate->known && estimate->whole) {
+		const double value = (double)estimate->ns / (double)estimate->whole;
+
+		share = json_object_new_double_s(value, decimal_figure(value, 6, false).text);
+	}
+	json_put(tracing, "share", share);
+	json_put_known(tracing, "ns", estimate->known, estimate->ns);
+	json_put_known(tracing, "low_ns", estimate->known, estimate->low_ns);
+	json_put_known(tracing, "high_ns", estimate->known, estimate->high_ns);
+	json_put(tracing, "complete", json_object_new_boolean(estimate->complete));
+	for (enum probe_kind kind = 0; kind < N_KINDS; kind++)
+		json_put_int(events, probe_kind_name(kind), (int64_t)estimate->counts.n[kind]);
+	json_put(tracing, "events", events);
 }

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cli/cli.h"
 #include "out/json.h"
+#include "overhead/estimate.h"
 #include "session/vcpus.h"
 #include "vm/blame.h"
 
@@ -13,6 +14,9 @@ struct analysis {
 	GPtrArray *all, *vcpus; /* the second has those that --guest asks for */
 	struct time_range range;
 	bool in_ticks;
+
+	struct tally *tally; /* NULL without --overhead */
+	struct calibration calibration;
 };
 
 /* Also tells the user what the recording lacks. Clear `analysis` in any case. */
@@ -36,6 +40,16 @@ void json_put_blame(json_object *object, const char *key, const struct vcpu *vcp
 
 /* Null for the states that the recording cannot tell. */
 void json_put_states(json_object *object, const struct vcpu *vcpu, const struct state_times *times);
+
+/* As "tracing"; null where the events are not known. */
+void json_put_estimate(json_object *object, const struct estimate *estimate);
+
+/* `whole` is the measured time that the events lie in. */
+static inline struct estimate analysis_estimate(const struct analysis *analysis,
+						struct event_counts counts, int64_t whole)
+{
+	return estimate_of(&analysis->calibration, counts, whole, analysis->in_ticks);
+}
 
 static inline struct figure analysis_duration(const struct analysis *analysis, int64_t ns)
 {

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "cli/analysis.h"
 #include "cli/table.h"
+#include "overhead/exit_tally.h"
 
 /* One character for each power of two from here on; the ends take what lies beyond. */
 #define SPARK_FIRST_BUCKET 8
@@ -47,7 +48,8 @@ static void put_histogram(json_object *buckets, const struct exit_group *group)
 	}
 }
 
-static void append_group(json_object *rows, const struct exit_group *group, unsigned grouping)
+static void append_group(json_object *rows, const struct exit_group *group,
+			 const struct estimate *estimate, unsigned grouping)
 {
 	const bool sched = vm_host_tells(group->vcpu->host, STATES_STOLEN);
 	json_object *row = json_append_object(rows);
@@ -70,6 +72,8 @@ static void append_group(json_object *rows, const struct exit_group *group, unsi
 	json_put_known(row, "max_ns", group->n_timed, group->max_ns);
 	json_put_known(row, "asleep_ns", sched, group->asleep_ns);
 	json_put_known(row, "steal_ns", sched, group->stolen_ns);
+	if (estimate)
+		json_put_estimate(row, estimate);
 	put_histogram(json_put_array(row, "histogram"), group);
 }
 
@@ -92,7 +96,8 @@ static struct figure sparkline(const struct exit_group *group)
 }
 
 static void group_cells(struct table *table, const struct analysis *analysis,
-			const struct exit_group *group, unsigned grouping)
+			const struct exit_group *group, const struct estimate *estimate,
+			unsigned grouping)
 {
 	const int64_t times[] = {group->total_ns, group->p50_ns, group->p99_ns, group->max_ns};
 
@@ -110,11 +115,14 @@ static void group_cells(struct table *table, const struct analysis *analysis,
 	for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
 		table_cell(table, "%s",
 			   group->n_timed ? analysis_duration(analysis, times[i]).text : "-");
+	if (estimate)
+		table_cell(table, "%s", estimate_share(estimate).text);
 	if (!(grouping & ~BY_VCPU))
 		table_cell(table, "%s", group->n_timed ? sparkline(group).text : "");
 }
 
-static void print_table(const struct analysis *analysis, const GArray *groups, unsigned grouping)
+static void print_table(const struct analysis *analysis, const GArray *groups,
+			const struct estimate *estimates, unsigned grouping)
 {
 	g_autofree char *scale = g_strdup_printf(
 		"|%s to %s", analysis_duration(analysis, INT64_C(1) << SPARK_FIRST_BUCKET).text,
@@ -123,16 +131,34 @@ static void print_table(const struct analysis *analysis, const GArray *groups, u
 		"VM", grouping & BY_VCPU ? "|>vCPU" : "", "|reason",
 		grouping & BY_DETAIL ? "|detail" : "", grouping & BY_TASK ? "|guest task" : "",
 		grouping & BY_FUNCTION ? "|guest function" : "", "|>count|>total|>p50|>p99|>max",
-		grouping & ~BY_VCPU ? "" : scale, NULL);
+		analysis->tally ? "|>tracing" : "", grouping & ~BY_VCPU ? "" : scale, NULL);
 	struct table *table = table_new(headings);
 
 	array_for_each(const struct exit_group, group, groups)
-		group_cells(table, analysis, group, grouping);
+		group_cells(table, analysis, group, estimates ? estimates++ : NULL, grouping);
 	analysis_print_range(analysis);
 	if (!groups->len)
 		puts("No exits.");
 	table_print_titled(
 		table, "Handling time: on a host CPU from exit to entry, without sleep or steal");
+}
+
+/* One for each group; NULL without --overhead. */
+static struct estimate *groups_estimate(const struct analysis *analysis, const GArray *groups,
+					unsigned grouping)
+{
+	if (!analysis->tally)
+		return NULL;
+
+	struct exit_tally *exits = exit_tally_new(analysis->tally, analysis->vcpus, grouping);
+	g_autofree struct event_counts *counts = exit_tally_between(exits, groups, analysis->range);
+	struct estimate *estimates = g_new(struct estimate, groups->len);
+
+	for (guint i = 0; i < groups->len; i++)
+		estimates[i] = analysis_estimate(
+			analysis, counts[i], g_array_index(groups, struct exit_group, i).total_ns);
+	exit_tally_free(exits);
+	return estimates;
 }
 
 static void report(const struct analysis *analysis, unsigned grouping, bool json)
@@ -145,15 +171,19 @@ static void report(const struct analysis *analysis, unsigned grouping, bool json
 		if (g_ascii_strcasecmp(g_array_index(groups, struct exit_group, i).reason,
 				       only_reason))
 			g_array_remove_index(groups, i);
+
+	g_autofree struct estimate *estimates = groups_estimate(analysis, groups, grouping);
+
 	if (!json) {
-		print_table(analysis, groups, grouping);
+		print_table(analysis, groups, estimates, grouping);
 		return;
 	}
 
 	json_object *root = analysis_json(analysis), *rows = json_put_array(root, "exits");
 
-	array_for_each(const struct exit_group, group, groups)
-		append_group(rows, group, grouping);
+	for (guint i = 0; i < groups->len; i++)
+		append_group(rows, &g_array_index(groups, struct exit_group, i),
+			     estimates ? &estimates[i] : NULL, grouping);
 	json_print(root, true);
 }
 

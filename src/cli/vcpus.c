@@ -26,6 +26,12 @@ static void put_victims(json_object *array, const GPtrArray *vcpus, struct time_
 	}
 }
 
+static struct estimate vcpu_estimate(const struct analysis *analysis, const struct vcpu *vcpu)
+{
+	return analysis_estimate(analysis, tally_between(analysis->tally, vcpu, analysis->range),
+				 analysis->range.to - analysis->range.from);
+}
+
 static void print_json(const struct analysis *analysis)
 {
 	json_object *root = analysis_json(analysis), *rows = json_put_array(root, "vcpus");
@@ -41,6 +47,11 @@ static void print_json(const struct analysis *analysis)
 		json_put_states(row, vcpu, &times);
 		json_put_known(row, "steal_ns", vm_host_tells(vcpu->host, STATES_STOLEN),
 			       state_times_sum(&times, STATES_STOLEN));
+		if (analysis->tally) {
+			const struct estimate estimate = vcpu_estimate(analysis, vcpu);
+
+			json_put_estimate(row, &estimate);
+		}
 		json_put_blame(row, "preempted_by", vcpu, &blame);
 		blame_clear(&blame);
 	}
@@ -76,6 +87,7 @@ static void print_states(const struct analysis *analysis)
 	static const unsigned parts[] = {STATE_BIT(STATE_KERNEL), STATE_BIT(STATE_USER),
 					 STATE_BIT(STATE_POLLING)};
 	const int64_t span = analysis->range.to - analysis->range.from;
+	const char *tracing = analysis->tally ? "|>tracing" : "";
 	bool any_outside = false;
 
 	ptr_array_for_each(const struct vcpu, vcpu, analysis->vcpus)
@@ -83,10 +95,11 @@ static void print_states(const struct analysis *analysis)
 
 	g_autofree char *headings = g_strconcat(
 		"VM|>vCPU|>guest|>hypervisor|>preempted|>waiting|>idle|>blocked|>unknown",
-		any_outside ? "|>outside" : "", "|>steal", NULL);
+		any_outside ? "|>outside" : "", "|>steal", tracing, NULL);
+	g_autofree char *thread_headings = g_strconcat(
+		"VM|>vCPU|host thread|>exits|>kernel|>VMM|>polling", tracing, "|host CPUs", NULL);
 	struct table *states = table_new(headings);
-	struct table *threads =
-		table_new("VM|>vCPU|host thread|>exits|>kernel|>VMM|>polling|host CPUs");
+	struct table *threads = table_new(thread_headings);
 
 	ptr_array_for_each(const struct vcpu, vcpu, analysis->vcpus) {
 		const int32_t tid = vcpu->thread->tid;
@@ -105,6 +118,12 @@ static void print_states(const struct analysis *analysis)
 		table_cell(threads, "%s-%d", dat_tasks_last_name(vcpu->host_names, tid), tid);
 		table_cell(threads, "%zu", vcpu_count_exits(vcpu, analysis->range));
 		state_cells(threads, analysis, vcpu, &times, parts, G_N_ELEMENTS(parts));
+		if (analysis->tally) {
+			const struct estimate estimate = vcpu_estimate(analysis, vcpu);
+
+			table_cell(states, "%s", estimate_share(&estimate).text);
+			table_cell(threads, "%s", estimate_duration(&estimate).text);
+		}
 		table_cell(threads, "%s", cpus);
 	}
 	table_print_titled(states, NULL);
