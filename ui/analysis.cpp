@@ -30,7 +30,6 @@ Analysis::Analysis(SessionPtr own, GPtrArray *vcpus) : _session(std::move(own)),
 
 Analysis::~Analysis()
 {
-	exit_index_free(_exits);
 	g_ptr_array_unref(_vcpus);
 }
 
@@ -63,24 +62,29 @@ QString Analysis::time(int64_t time) const
 	return inTicks() ? exact : exact.chopped(3);
 }
 
-QStringList Analysis::advice() const
+static QStringList shownLines(const GPtrArray *lines)
 {
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
 	QStringList texts;
 
-	if (_session->reference->role == MACHINE_HOST)
-		session_add_advice(_session.get(), lines);
 	ptr_array_for_each(const char, line, lines)
 		texts << shown(line);
 	return texts;
 }
 
-const exit_index *Analysis::exits(unsigned grouping)
+QStringList Analysis::advice() const
 {
-	if (!_exits || grouping != _grouping) {
-		exit_index_free(_exits);
-		_exits = exit_index_new(_vcpus, grouping);
-		_grouping = grouping;
-	}
-	return _exits;
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	if (_session->reference->role == MACHINE_HOST)
+		session_add_advice(_session.get(), lines);
+	return shownLines(lines);
+}
+
+QStringList Analysis::overheadWarnings(const calibration &costs, const QByteArray &path,
+				       const tally *events) const
+{
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+
+	estimate_add_warnings(&costs, path.constData(), _session.get(), events, lines);
+	return shownLines(lines);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * The vCPUs of a session that nothing else uses, so that no load can change or free what the views
- * read. It is made on another thread, and after that used only on the window's.
+ * read. It is made on another thread, and after that only read.
  */
 #pragma once
 
@@ -9,6 +9,11 @@
 #include <QStringList>
 
 #include "core.hpp"
+
+extern "C" {
+#include "overhead/estimate.h"
+#include "overhead/exit_tally.h"
+}
 
 class Analysis {
 public:
@@ -38,13 +43,17 @@ public:
 	/* About a guest's clock; empty if there is none. */
 	QString doubt(int machineIndex) const { return _doubts.value(machineIndex); }
 
-	/* Made at its first use, as it is large. */
-	const exit_index *exits(unsigned grouping);
+	/* A further pass over the host, on any thread. Null if it was cancelled. */
+	tally *countEvents(const progress *proceed) const
+	{
+		return tally_new(_session.get(), _vcpus, proceed);
+	}
+
+	QStringList overheadWarnings(const calibration &costs, const QByteArray &path,
+				     const tally *events) const;
 
 private:
 	SessionPtr _session;
 	GPtrArray *_vcpus;
 	QMap<int, QString> _doubts;
-	exit_index *_exits = nullptr;
-	unsigned _grouping = 0;
 };

@@ -47,7 +47,30 @@ QString sharesText(const Analysis &analysis, const blame &charged)
 	return lines.join('\n');
 }
 
-QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, TimeRange range)
+Cell tracingCell(const Analysis &analysis, const Tracing &tracing, const event_counts &counts,
+		 int64_t whole)
+{
+	const estimate guess = estimate_of(tracing.costs, counts, whole, analysis.inTicks());
+	Cell cell = DASH;
+
+	if (!guess.known)
+		return cell;
+	if (guess.whole)
+		cell = {shown(estimate_share(&guess)),
+			qRound64(std::min(1e9 * double(guess.ns) / double(whole), 1e18))};
+	cell.toolTip = "Estimated cost of tracing: " + shown(estimate_duration(&guess));
+	for (int kind = 0; kind < N_KINDS; kind++)
+		if (counts.n[kind])
+			cell.toolTip += QString("\n%1 events: %2")
+						.arg(probe_kind_name(probe_kind(kind)))
+						.arg(counts.n[kind]);
+	if (counts.some_lost)
+		cell.toolTip += "\nLost events are not counted.";
+	return cell;
+}
+
+QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, const Tracing &tracing,
+			  TimeRange range)
 {
 	const state_times times = vm_thread_times(which->thread, range.from, range.to);
 	const int64_t span = range.to - range.from, stolen = state_times_sum(&times, STATES_STOLEN);
@@ -58,11 +81,20 @@ QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, TimeRange
 
 	culprit.toolTip = sharesText(analysis, charged);
 	blame_clear(&charged);
-	return {statesCell(analysis, times, span),
+
+	QVector<Cell> cells = {
+		statesCell(analysis, times, span),
 		vm_host_tells(which->host, STATES_STOLEN)
 			? Cell(shown(share_figure(stolen, span)), stolen)
 			: DASH,
-		numberCell(rate), culprit};
+	};
+
+	if (tracing.costs)
+		cells << (tracing.events
+				  ? tracingCell(analysis, tracing,
+						tally_between(tracing.events, which, range), span)
+				  : Cell());
+	return cells << numberCell(rate) << culprit;
 }
 
 Cell histogramCell(const Analysis &analysis, const exit_group &group)
@@ -95,7 +127,7 @@ QVector<VcpuRow> joinedVcpus(const Snapshot &snapshot, const Analysis *analysis)
 	for (int i = 0; analysis && i < analysis->nVcpus(); i++) {
 		const vcpu *each = analysis->vcpuAt(i);
 		const int host = analysis->machineIndex(each->host_machine);
-		auto *row = std::find_if(rows.begin(), rows.end(), [&](const VcpuRow &candidate) {
+		auto row = std::find_if(rows.begin(), rows.end(), [&](const VcpuRow &candidate) {
 			return candidate.hostMachine == host &&
 			       candidate.hostTid == each->thread->tid;
 		});
@@ -113,13 +145,16 @@ QVector<VcpuRow> joinedVcpus(const Snapshot &snapshot, const Analysis *analysis)
 	return rows;
 }
 
-Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, TimeRange range)
+Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, const Tracing &tracing,
+		TimeRange range)
 {
 	const bool inTicks = analysis && analysis->inTicks();
 	Table table = {{"Guest", "vCPU", "Host thread", "Host CPUs", "Time", "Steal",
 			inTicks ? "Exits/Gt" : "Exits/s", "Top culprit"},
 		       {}};
 
+	if (tracing.costs)
+		table.headings.insert(table.headings.indexOf("Steal") + 1, "Tracing");
 	for (const VcpuRow &row : rows) {
 		Cell guest = row.guest;
 		Cell thread =
@@ -136,7 +171,7 @@ Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, TimeRang
 				       row.hostCpuList.isEmpty() ? "unknown" : row.hostCpuList};
 
 		if (analysis && row.analysed)
-			cells << figureCells(*analysis, row.analysed, range);
+			cells << figureCells(*analysis, row.analysed, tracing, range);
 		cells.resize(table.headings.size());
 		table.rows << cells;
 	}
@@ -181,22 +216,30 @@ Table stallTable(const Analysis &analysis, const QVector<stall> &stalls)
 	return table;
 }
 
-Table exitTable(Analysis &analysis, unsigned grouping, TimeRange range)
+Table exitTable(const Analysis &analysis, const exit_index *index, unsigned grouping,
+		const Tracing &tracing, TimeRange range)
 {
 	static const QMap<unsigned, QString> extras = {{BY_VCPU, "vCPU"},
 						       {BY_DETAIL, "Detail"},
 						       {BY_TASK, "Guest task"},
 						       {BY_FUNCTION, "Guest function"}};
-	g_autoptr(GArray) groups = exit_groups_between(analysis.exits(grouping), range);
+	g_autoptr(GArray) groups = exit_groups_between(index, range);
 	Table table = {{"Guest", "Reason", "Count", "Total", "p50", "p99", "Max", "Histogram"}, {}};
 
 	if (grouping)
 		table.headings.insert(2, extras[grouping]);
+	if (tracing.costs)
+		table.headings.insert(table.headings.indexOf("Histogram"), "Tracing");
 	g_array_sort(groups, [](const void *a, const void *b) {
 		return COMPARE(static_cast<const exit_group *>(b)->total_ns,
 			       static_cast<const exit_group *>(a)->total_ns);
 	});
 	g_array_set_size(groups, std::min<guint>(groups->len, MAX_ROWS));
+
+	g_autofree event_counts *counts =
+		tracing.exitEvents ? exit_tally_between(tracing.exitEvents, groups, range)
+				   : nullptr;
+
 	array_for_each(const exit_group, group, groups) {
 		QVector<Cell> cells = {shown(group->vcpu->guest), shown(group->reason)};
 
@@ -213,6 +256,10 @@ Table exitTable(Analysis &analysis, unsigned grouping, TimeRange range)
 		for (const int64_t ns :
 		     {group->total_ns, group->p50_ns, group->p99_ns, group->max_ns})
 			cells << durationCell(analysis, ns, group->n_timed);
+		if (tracing.costs)
+			cells << (counts ? tracingCell(analysis, tracing, counts[table.rows.size()],
+						       group->total_ns)
+					 : Cell());
 		table.rows << (cells << histogramCell(analysis, *group));
 	}
 	return table;

@@ -55,7 +55,7 @@ void Lanes::setAnalysis(const std::shared_ptr<Analysis> &analysis)
 		}
 	}
 	_labelWidth = 0;
-	for (const Lane &lane : qAsConst(_lanes))
+	for (const Lane &lane : std::as_const(_lanes))
 		_labelWidth = std::max(_labelWidth, fontMetrics().horizontalAdvance(lane.label));
 	_labelWidth =
 		std::min(_labelWidth, MAX_LABEL_CHARACTERS * fontMetrics().averageCharWidth()) +
@@ -210,7 +210,7 @@ void Lanes::paintEvent(QPaintEvent *event)
 		paintHolders(painter, area, holders(lane, moments));
 	}
 	painter.setPen(palette().color(QPalette::Text));
-	for (const int64_t time : qAsConst(_markers))
+	for (const int64_t time : std::as_const(_markers))
 		if (time >= _range.from && time <= _range.to && _range.from < _range.to) {
 			const int x = _labelWidth +
 				      int(double(time - _range.from) /

@@ -13,6 +13,7 @@
 #include <numeric>
 
 #include "../colors.hpp"
+#include "copying.hpp"
 
 namespace {
 
@@ -284,7 +285,7 @@ void TableView::copyRows() const
 			continue;
 		cells.clear();
 		for (int column = 0; column < _sorted.columnCount(); column++)
-			cells << cell(_sorted.index(row, column)).text;
+			cells << asCopied(cell(_sorted.index(row, column)).text);
 		lines << cells.join('\t');
 	}
 	QApplication::clipboard()->setText(lines.join('\n') + '\n');

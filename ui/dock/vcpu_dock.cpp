@@ -2,9 +2,11 @@
 #include "vcpu_dock.hpp"
 
 #include <QAction>
+#include <QFileDialog>
 #include <QRegularExpression>
-#include <QToolButton>
 #include <QVBoxLayout>
+
+#include "copying.hpp"
 
 namespace {
 
@@ -19,6 +21,7 @@ QLabel *plainLabel(const char *name)
 	label->setTextFormat(Qt::PlainText);
 	label->setWordWrap(true);
 	label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+	guardCopies(label);
 	/* A long name must not widen the dock. */
 	label->setMinimumWidth(1);
 	return label;
@@ -34,7 +37,8 @@ QString withoutFolders(QString text)
 
 VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
 	: QDockWidget("vCPUs", parent), _range(plainLabel("range")),
-	  _warnings(plainLabel("warnings")), _moment(plainLabel("moment"))
+	  _warnings(plainLabel("warnings")), _moment(plainLabel("moment")),
+	  _waiting(new QLabel("Analysing…"))
 {
 	auto *layout = new QVBoxLayout;
 
@@ -72,6 +76,12 @@ VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
 	connect(_clock, &ClockBox::clockWanted, this, &VcpuDock::clockWanted);
 	connect(_loadPeers, &QPushButton::clicked, this, &VcpuDock::peersWanted);
 	connect(this, &QDockWidget::visibilityChanged, this, &VcpuDock::refresh);
+	connect(_overhead, &QToolButton::clicked, this, &VcpuDock::toggleOverhead);
+	connect(&_indexes, &Indexes::made, this, [this] {
+		showNotes();
+		refresh();
+	});
+	setOverheadFile({});
 	setContent({}, nullptr);
 }
 
@@ -80,8 +90,14 @@ QLayout *VcpuDock::makeBar(const QList<QAction *> &actions)
 	auto *bar = new QHBoxLayout;
 
 	_range->setWordWrap(false);
+	_waiting->hide();
+	_overhead->setObjectName("overhead");
+	_overhead->setText("Overhead…");
+	_overhead->setCheckable(true);
 	bar->addWidget(_range, 1);
+	bar->addWidget(_waiting);
 	bar->addWidget(_clock);
+	bar->addWidget(_overhead);
 	for (QAction *action : actions) {
 		auto *button = new QToolButton;
 
@@ -135,10 +151,55 @@ int VcpuDock::wantedWidth() const
 			int(parentWidget()->width() * MAX_WINDOW_SHARE));
 }
 
+void VcpuDock::setOverheadFile(const QByteArray &path)
+{
+	struct error err;
+
+	_overheadPath = path;
+	_overheadError.clear();
+	_costs.reset();
+	if (!path.isEmpty() && calibration_read(path.constData(), &_costs.emplace(), &err)) {
+		_overheadError = shown(err.text);
+		_costs.reset();
+	}
+	_overhead->setChecked(_costs.has_value());
+	_overhead->setToolTip(plainToolTip(
+		_costs ? "Tracing is estimated from " + shown(path.constData()) + ". Click to stop."
+		       : "Estimate the share of tracing, from a file that vmshark calibrate wrote"));
+	showNotes();
+	refresh();
+}
+
+void VcpuDock::toggleOverhead()
+{
+	setOverheadFile(
+		_costs ? QByteArray()
+		       : QFile::encodeName(QFileDialog::getOpenFileName(
+				 this, "Open a calibration", QFile::decodeName(_overheadPath),
+				 "Calibrations (*.json);;All files (*)")));
+}
+
+Tracing VcpuDock::tracing()
+{
+	return _costs ? Tracing{&*_costs, _indexes.events()} : Tracing();
+}
+
+QStringList VcpuDock::notes()
+{
+	QStringList all = _snapshot.warnings;
+
+	if (!_overheadError.isEmpty())
+		all.prepend(_overheadError);
+	if (_analysis)
+		all << _analysis->advice();
+	if (const tally *events = tracing().events)
+		all << _analysis->overheadWarnings(*_costs, _overheadPath, events);
+	return all;
+}
+
 void VcpuDock::showNotes()
 {
-	const QStringList all =
-		_snapshot.warnings + (_analysis ? _analysis->advice() : QStringList());
+	const QStringList all = notes();
 	const int nPeers = int(_snapshot.unloadedPeers.size());
 	QStringList shownNotes = all.mid(0, MAX_WARNINGS_SHOWN), peers;
 
@@ -149,7 +210,7 @@ void VcpuDock::showNotes()
 	_warnings->setToolTip(plainToolTip(all.join("\n\n")));
 	_warnings->setVisible(!all.isEmpty());
 
-	for (const QByteArray &path : qAsConst(_snapshot.unloadedPeers))
+	for (const QByteArray &path : std::as_const(_snapshot.unloadedPeers))
 		peers << shown(path.constData());
 	_loadPeers->setText(
 		nPeers == 1 ? "Load 1 peer found beside these files"
@@ -177,6 +238,7 @@ void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analys
 
 	_snapshot = snapshot;
 	_analysis = analysis;
+	_indexes.setAnalysis(analysis);
 	_rows = joinedVcpus(snapshot, analysis.get());
 	_pinnedFor.reset();
 	for (int i = 0; analysis && i < analysis->nVcpus(); i++)
@@ -189,7 +251,7 @@ void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analys
 	_stallList.clear();
 	for (TableView *view : {_stalls, _exits, _culprits, _victims})
 		view->setTable({});
-	_vcpus->setTable(vcpuTable(_rows, analysis.get(),
+	_vcpus->setTable(vcpuTable(_rows, analysis.get(), tracing(),
 				   analysis ? analysis->clipped(_view.selection()) : TimeRange()));
 	refresh();
 	if (analysis && std::exchange(_nRowsFitted, int(_rows.size())) != _rows.size())
@@ -223,7 +285,7 @@ void VcpuDock::refresh()
 				: _analysis->duration(range.to - range.from) +
 					  (_view.markers.size() == 2 ? " between the markers"
 								     : " in view"));
-	_vcpus->setTable(vcpuTable(_rows, _analysis.get(), range));
+	_vcpus->setTable(vcpuTable(_rows, _analysis.get(), tracing(), range));
 }
 
 void VcpuDock::refreshTab()
@@ -231,13 +293,14 @@ void VcpuDock::refreshTab()
 	const QWidget *tab = _tabs->currentWidget();
 
 	_grouping->setVisible(tab == _exits);
+	_waiting->setVisible(_analysis && _costs && !_indexes.events());
 	if (!_analysis)
 		return;
 
 	const TimeRange range = _analysis->clipped(_view.selection());
 
 	if (tab == _exits) {
-		_exits->setTable(exitTable(*_analysis, _grouping->currentData().toUInt(), range));
+		refreshExits(range);
 	} else if (tab == _culprits) {
 		_culprits->setTable(culpritTable(*_analysis, range));
 	} else if (tab == _victims) {
@@ -246,6 +309,17 @@ void VcpuDock::refreshTab()
 		_stallList = longestStalls(*_analysis, range);
 		_stalls->setTable(stallTable(*_analysis, _stallList));
 	}
+}
+
+void VcpuDock::refreshExits(TimeRange range)
+{
+	const unsigned grouping = _grouping->currentData().toUInt();
+	const exit_index *index = _indexes.exits(grouping);
+	Tracing overhead = tracing();
+
+	overhead.exitEvents = _costs ? _indexes.exitEvents(grouping) : nullptr;
+	_waiting->setVisible(!index || (_costs && !overhead.exitEvents));
+	_exits->setTable(index ? exitTable(*_analysis, index, grouping, overhead, range) : Table());
 }
 
 /* Of the vCPU that logged the marked event; else of those that ran on, or waited for, its CPU. */
@@ -264,7 +338,7 @@ void VcpuDock::refreshMoment()
 
 	const int64_t time = _view.markers.first();
 
-	for (const VcpuRow &row : qAsConst(_rows)) {
+	for (const VcpuRow &row : std::as_const(_rows)) {
 		const bool onHost = row.hostMachine == _view.markedMachine;
 
 		if (!row.analysed)

@@ -6,12 +6,14 @@
 #include <QScrollArea>
 #include <QSplitter>
 #include <QTabWidget>
+#include <QToolButton>
 
 #include <optional>
 
 #include "../clock_box.hpp"
 #include "../view_state.hpp"
 #include "figures.hpp"
+#include "indexes.hpp"
 #include "lanes.hpp"
 
 class VcpuDock : public QDockWidget {
@@ -24,6 +26,9 @@ public:
 	/* `analysis` is null until it is ready. */
 	void setContent(const Snapshot &snapshot, const std::shared_ptr<Analysis> &analysis);
 	void setView(const ViewState &view);
+
+	/* A calibration, for the columns of tracing; empty for none. The dock shows any error. */
+	void setOverheadFile(const QByteArray &path);
 
 	/* Keeps the list of stalls as it is for as long as this is the selection. */
 	void pinStalls(TimeRange selection) { _pinnedFor = selection; }
@@ -40,14 +45,22 @@ private:
 	QLayout *makeBar(const QList<QAction *> &actions);
 	QWidget *makeLanes();
 	QWidget *makeTabs();
+	void toggleOverhead();
+	Tracing tracing();
+	QStringList notes();
 	void showNotes();
 	void shareHeight();
 	void refresh();
 	void refreshTab();
+	void refreshExits(TimeRange range);
 	void refreshMoment();
 
 	Snapshot _snapshot;
 	std::shared_ptr<Analysis> _analysis;
+	Indexes _indexes;
+	QByteArray _overheadPath;
+	std::optional<calibration> _costs;
+	QString _overheadError;
 	ViewState _view;
 	QVector<VcpuRow> _rows;
 	QVector<stall> _stallList;
@@ -55,7 +68,8 @@ private:
 	int _nRowsFitted = 0; /* with as many again, the heights stay as the user has made them */
 
 	ClockBox *_clock = new ClockBox;
-	QLabel *_range, *_warnings, *_moment;
+	QLabel *_range, *_warnings, *_moment, *_waiting;
+	QToolButton *_overhead = new QToolButton;
 	QPushButton *_loadPeers = new QPushButton;
 	QSplitter *_splitter = new QSplitter(Qt::Vertical);
 	Lanes *_lanes = new Lanes;
