@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "kshark.h"
+#include "shim_merge.h"
 
 static bool plugin_is_registered(void)
 {
@@ -78,9 +79,13 @@ PLUGIN_EXPORT struct kshark_entry **kshark_merge_data_entries(struct kshark_entr
 {
 	struct kshark_entry **(*stock)(struct kshark_entry_data_set *, kshark_buffer_count) =
 		dlsym(RTLD_NEXT, __func__);
-	struct kshark_entry **merged = stock(buffers, n_buffers);
 
-	if (merged && plugin_is_registered()) {
+	if (n_buffers < 2 || !plugin_is_registered())
+		return stock(buffers, n_buffers);
+
+	struct kshark_entry **merged = streams_merge(buffers, n_buffers);
+
+	if (merged) {
 		free(buffers[0].data);
 		buffers[0].data = NULL;
 	}

@@ -17,3 +17,12 @@ target_link_libraries(window-ready PRIVATE Qt::Widgets PkgConfig::KSHARK)
 if(NOT VMSHARK_SANITIZE)
 	register_test(bench-run Python3::Interpreter -m unittest test_run.py)
 endif()
+
+set(shortcuts shim_containers.c shim_intervals.cpp shim_merge.c)
+list(TRANSFORM shortcuts PREPEND ${PROJECT_SOURCE_DIR}/plugin/)
+add_executable(test-bench-shim test_shim.cpp ${shortcuts})
+set_target_properties(test-bench-shim PROPERTIES ENABLE_EXPORTS ON)
+target_include_directories(test-bench-shim PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(test-bench-shim PRIVATE
+	PkgConfig::CMOCKA PkgConfig::KSHARK ${KSHARK_PLOT_LIBRARY} ${CMAKE_DL_LIBS})
+register_test(bench-shim test-bench-shim)
