@@ -88,6 +88,22 @@ static bool keep_if_evident(struct search *search, struct stretch *stretch)
 	return true;
 }
 
+/* The guest time from which a guess looks only at gaps after a host time. */
+static double past(struct guess guess, double time)
+{
+	return just_after(time) - guess.offset;
+}
+
+/* A guess that is off can find a stretch that lies behind, and must not find it again and again. */
+static double after_stretch(const struct stretch *stretch, struct guess guess, double first_gap)
+{
+	const struct fix *last = stretch_last(stretch);
+
+	return fix_middle(last) >= past(guess, first_gap)
+		       ? fix_middle(last)
+		       : past(guess, fmax(first_gap, last->time));
+}
+
 /* Tries to lock on at a guest time. Returns the guest time at which to go on. */
 static double attempt(struct search *search, double guest)
 {
@@ -115,11 +131,15 @@ static double attempt(struct search *search, double guest)
 		if (index == course->n_gaps ||
 		    course->ways[FORWARD].gaps[index].begin - guesses[i].offset > next_sample)
 			continue;
+
+		const double first_gap = course->ways[FORWARD].gaps[index].begin;
+
 		if (stretch_follow(&stretch, course, &track) && keep_if_evident(search, &stretch))
-			return fix_middle(stretch_last(&stretch));
+			return after_stretch(&stretch, guesses[i], first_gap);
 		search->n_conflicts += track.conflict;
-		resume = fmin(resume, track.conflict ? track.fix.time - guesses[i].offset
-						     : course->ways[FORWARD].guest_end);
+		resume = fmin(resume, track.conflict
+					      ? past(guesses[i], fmax(first_gap, track.fix.time))
+					      : course->ways[FORWARD].guest_end);
 	}
 	return isinf(resume) ? next_sample : resume;
 }

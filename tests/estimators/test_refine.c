@@ -106,6 +106,23 @@ TEST(starts_from_one_sample_that_is_far_off)
 	assert_refines(simulation, MAX_ERROR);
 }
 
+/* From the host's end, such a sample points back at gaps that fit. It once did so for hours. */
+TEST(ends_where_the_guest_outlasts_the_host_and_a_sample_is_early)
+{
+	for (uint32_t seed = 0; seed < N_SEEDS; seed++) {
+		g_autoptr(Simulation) simulation = simulate(usual_scenario(seed));
+
+		for (size_t i = 0; i < simulation->scenario.n_vcpus; i++) {
+			struct clock_vcpu *vcpu = &simulation->vcpus[i];
+
+			vcpu->gaps = clock_gaps_within(vcpu->gaps, START, START + 900 * MS);
+			vcpu->prior.n_samples = 1;
+			vcpu->prior.samples->offset = simulation->scenario.offset - 9 * MS;
+		}
+		assert_refines(simulation, US);
+	}
+}
+
 TEST(survives_steps)
 {
 	static const struct jump jumps[] = {
@@ -258,6 +275,7 @@ int main(void)
 		cmocka_unit_test(follows_drift_and_wander_despite_bad_samples),
 		cmocka_unit_test(follows_a_rate_that_swings_by_a_hundred_ppm),
 		cmocka_unit_test(starts_from_one_sample_that_is_far_off),
+		cmocka_unit_test(ends_where_the_guest_outlasts_the_host_and_a_sample_is_early),
 		cmocka_unit_test(survives_steps),
 		cmocka_unit_test(takes_one_wrong_gap_for_no_step),
 		cmocka_unit_test(gives_vcpus_that_disagree_their_own_clocks),
