@@ -7,6 +7,9 @@
 /* Appends `text` with control characters and invalid UTF-8 written as \xNN. */
 void text_append_escaped(GString *out, const char *text, size_t length);
 
+/* Appends JSON that is valid UTF-8, with what json-c leaves unprintable written as \uNNNN. */
+void text_append_json(GString *out, const char *json, size_t length);
+
 char *text_escaped(const char *text);
 __attribute__((format(printf, 1, 0))) char *text_escaped_vprintf(const char *format, va_list args);
 

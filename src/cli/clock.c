@@ -122,6 +122,8 @@ static int plot_draw(const struct request *request, struct error *err)
 	g_autoptr(GError) failure = NULL;
 	int outcome;
 
+	if (dat_file_sniff(plot))
+		return error_set(err, -EEXIST, "%s is a trace, and is not replaced", plot);
 	if (companion_find("vmshark-plot", &program, err))
 		return -ENOENT;
 

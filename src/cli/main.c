@@ -52,11 +52,17 @@ static int arguments_check(const struct command *command, const struct request *
 			   const char *unexpected, struct error *err)
 {
 	const char *program = g_get_prgname();
+	const bool lacks_path = !request->paths && !command->takes_no_paths;
 
 	if (unexpected)
 		return error_set(err, -EINVAL, "unexpected \"%s\"; see %s --help", unexpected,
 				 program);
-	if (!request->paths && !command->takes_no_paths)
+	if (lacks_path && command->name && g_file_test(command->name, G_FILE_TEST_EXISTS))
+		return error_set(err, -EINVAL,
+				 "name a trace file or a folder; to open the one called %s, run "
+				 "vmshark ./%s",
+				 command->name, command->name);
+	if (lacks_path)
 		return error_set(err, -EINVAL, "name a trace file or a folder; see %s --help",
 				 program);
 	if (request->overhead && !takes_overhead(command))
@@ -166,8 +172,8 @@ int main(int argc, char **argv)
 
 	if (!status && command)
 		status = command_run(command, &call, &err);
-	if (!status && (fflush(stdout) || ferror(stdout)))
-		status = error_set(&err, -EIO, "cannot write the output: %s", g_strerror(errno));
+	if (!status)
+		status = process_finish_output(&err);
 
 	const enum exit_status result = conclude(&call.opened, status, &err);
 

@@ -2,9 +2,37 @@
 #include "cli/process.h"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+static int output_errno;
+
+static ssize_t output_write(G_GNUC_UNUSED void *cookie, const char *bytes, size_t size)
+{
+	size_t done = 0;
+
+	while (done < size && !output_errno) {
+		const ssize_t written =
+			TEMP_FAILURE_RETRY(write(STDOUT_FILENO, bytes + done, size - done));
+
+		if (written < 0)
+			output_errno = errno;
+		else
+			done += written;
+	}
+	return (ssize_t)done;
+}
+
+/* stdio remembers that a write failed, but not why. */
+static void watch_output(void)
+{
+	stdout = fopencookie(NULL, "w", (cookie_io_functions_t){.write = output_write});
+	if (isatty(STDOUT_FILENO))
+		setlinebuf(stdout);
+}
 
 /* A file that took a closed stream's number would get its text. Writing to these still fails. */
 static void reserve_closed_streams(void)
@@ -39,10 +67,19 @@ static void raise_descriptor_limit(void)
 void process_prepare(void)
 {
 	reserve_closed_streams();
+	watch_output();
 	restore_pipe_signal();
 	/* A file that outgrows `ulimit -f` is then a failed write, reported and cleaned up. */
 	signal(SIGXFSZ, SIG_IGN);
 	/* Ignored, it would hide the exit status of the program that draws a plot. */
 	signal(SIGCHLD, SIG_DFL);
 	raise_descriptor_limit();
+}
+
+int process_finish_output(struct error *err)
+{
+	fflush(stdout);
+	return output_errno ? error_set(err, -EIO, "cannot write the output: %s",
+					g_strerror(output_errno))
+			    : 0;
 }
