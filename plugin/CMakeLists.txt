@@ -1,5 +1,5 @@
 file(GLOB input_sources CONFIGURE_DEPENDS *.c)
-file(GLOB shim_sources CONFIGURE_DEPENDS shim*.c)
+file(GLOB shim_sources CONFIGURE_DEPENDS shim*.c shim*.cpp)
 list(REMOVE_ITEM input_sources ${shim_sources})
 add_library(vmshark-input OBJECT ${input_sources})
 target_include_directories(vmshark-input PUBLIC ${PROJECT_SOURCE_DIR})
