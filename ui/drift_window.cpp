@@ -82,7 +82,8 @@ void DriftWindow::save()
 	if (!dialog.exec() || !_page)
 		return;
 
-	const QString path = dialog.selectedFiles().first(), failure = _page->save(path);
+	const QString path = dialog.selectedFiles().first();
+	const QString failure = _page->save(QFile::encodeName(path));
 
 	if (!failure.isEmpty())
 		QMessageBox::warning(this, dialog.windowTitle(),

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "drift_data.hpp"
 
+extern "C" {
+#include "base/csv.h"
+}
+
 #include <QStringList>
 
 namespace {
@@ -71,12 +75,12 @@ GuestDrift guestDrift(const session *own, const machine *guest)
 	return drift;
 }
 
-/* Quoted, and never a formula to a spreadsheet. */
-QByteArray csvText(QString text)
+QByteArray csvField(const QString &text)
 {
-	if (!text.isEmpty() && QStringLiteral("=+-@").contains(text[0]))
-		text.prepend('\'');
-	return '"' + text.replace('"', "\"\"").toUtf8() + '"';
+	g_autoptr(GString) field = g_string_new(nullptr);
+
+	csv_add_text(field, text.toUtf8().constData());
+	return field->str;
 }
 
 } // namespace
@@ -121,11 +125,10 @@ QByteArray driftCsv(const Drifts &drifts)
 	QByteArray csv = "guest,series,vcpu,time,offset,low,high,unit\n";
 
 	for (const GuestDrift &drift : drifts) {
-		const QByteArray name = csvText(drift.name);
+		const QByteArray name = csvField(drift.name);
 		const auto number = [](qint64 value) { return QByteArray::number(value); };
 		const auto add = [&](const QByteArrayList &cells) {
-			csv += name + ',' + cells.join(',') +
-			       (drift.inTicks ? ",ticks\n" : ",ns\n");
+			csv += name + cells.join(',') + (drift.inTicks ? ",ticks\n" : ",ns\n");
 		};
 
 		for (int vcpu = 0; vcpu < drift.vcpus.size(); vcpu++) {

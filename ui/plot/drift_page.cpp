@@ -7,7 +7,6 @@
 #include <QGridLayout>
 #include <QLabel>
 #include <QPainter>
-#include <QSaveFile>
 #include <QSvgGenerator>
 
 #include "../colors.hpp"
@@ -96,9 +95,9 @@ void DriftPage::setDriftRemoved(bool removed)
 		plot->setDriftRemoved(removed);
 }
 
-QString DriftPage::save(const QString &path)
+QString DriftPage::save(const QByteArray &path)
 {
-	const QString kind = QFileInfo(path).suffix().toLower();
+	const QString kind = QFileInfo(QFile::decodeName(path)).suffix().toLower();
 	QBuffer content;
 
 	content.open(QIODevice::WriteOnly);
@@ -123,9 +122,11 @@ QString DriftPage::save(const QString &path)
 		return "the name must end in .png, .svg or .csv";
 	}
 
-	QSaveFile file(path);
+	/* QSaveFile ignores a failed flush, and takes no name that the locale cannot spell. */
+	g_autoptr(GError) failure = nullptr;
 
-	if (!file.open(QIODevice::WriteOnly) || file.write(content.data()) < 0 || !file.commit())
-		return file.errorString();
+	if (!g_file_set_contents(path.constData(), content.data().constData(), content.size(),
+				 &failure))
+		return shown(failure->message);
 	return {};
 }

@@ -16,7 +16,7 @@ public:
 	void setDriftRemoved(bool removed);
 
 	/* As .png, .svg or .csv, by the name. Returns why it failed, or nothing. */
-	QString save(const QString &path);
+	QString save(const QByteArray &path);
 
 Q_SIGNALS:
 	void rangeWanted(TimeRange range);

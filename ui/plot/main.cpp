@@ -2,7 +2,6 @@
 /* vmshark-plot LIST FILE: draws the drift of a request's guests, with no display. Run by vmshark
  * clock. */
 #include <QApplication>
-#include <QFile>
 #include <QLayout>
 
 #include "drift_page.hpp"
@@ -26,7 +25,7 @@ static QString draw(const request &wanted, session *own, const char *path)
 		      wanted.to ? own->options.to : extent.to},
 		     {});
 	page.resize(WIDTH, page.layout()->totalHeightForWidth(WIDTH));
-	return page.save(QFile::decodeName(path));
+	return page.save(path);
 }
 
 int main(int argc, char **argv)

@@ -166,9 +166,9 @@ SCENARIO(drift_saves)
 
 	QVERIFY(svg.contains("Drift (ppm)") && svg.contains("<polyline"));
 	for (const ClockSample &each : dumpedSamples(session.path("trace-vm1.dat")).value(2))
-		QVERIFY(csv.contains(QString("\"vm1\",sample,2,%1,%2,")
+		QVERIFY(csv.contains(QString("\nvm1,sample,2,%1,%2,")
 					     .arg(each.guestTime + each.offset)
 					     .arg(each.offset)
 					     .toLatin1()));
-	QVERIFY(csv.contains("\"vm1\",sample,2,") && csv.contains("\"vm1\",band,"));
+	QVERIFY(csv.contains("\nvm1,sample,2,") && csv.contains("\nvm1,band,"));
 }
