@@ -17,7 +17,7 @@ from targets import Target, faster, part
 USUAL_COLUMNS = ["work", "stock", "vmshark", "ratio", "target", "met"]
 ANALYSES = ["vcpus", "exits", "stalls", "clock"]
 INTERACTIONS = {
-    "scroll": ("scroll the list by 200 pages", 1),
+    "scroll": ("scroll the list: a jump and four pages", 1),
     "search": ("search the Info column", 2),
     "filter": ("apply an event filter", 1),
     "plot": ("add a task plot", 1),

@@ -25,22 +25,29 @@ template <typename Action> void measure(const char *name, Action action)
 	report(name, settle() - start, count);
 }
 
-/* Jumps, each followed by a few pages. Only the list is painted. Counts the rows shown. */
-qint64 scroll(QTableView *list)
+/* The median time for a jump and the pages after it. Only the list is painted. */
+void measureScrolling(QTableView *list)
 {
-	constexpr int JUMPS = 50, PAGES = 4;
+	constexpr int JUMPS = 51, PAGES = 4;
 	QScrollBar *bar = list->verticalScrollBar();
-	qint64 shown = 0;
+	QVector<double> times;
+
+	settle();
+
+	QPixmap picture(list->viewport()->size());
 
 	for (int jump = 0; jump < JUMPS; jump++) {
+		const double start = clockMs(CLOCK_BOOTTIME);
+
 		bar->setValue(bar->maximum() / JUMPS * jump);
 		for (int page = 0; page < PAGES; page++) {
 			bar->triggerAction(QAbstractSlider::SliderPageStepAdd);
-			list->viewport()->grab();
-			shown += bar->pageStep();
+			list->viewport()->render(&picture);
 		}
+		times << clockMs(CLOCK_BOOTTIME) - start;
 	}
-	return shown;
+	std::sort(times.begin(), times.end());
+	report("scroll", times[JUMPS / 2], bar->pageStep());
 }
 
 /* Not a vCPU's thread, which vmshark has plotted already. */
@@ -94,12 +101,15 @@ void measureInteractions(QWidget *window)
 	QTableView *list = eventList(window);
 	const int pid = ordinaryHostTask(window);
 
-	/* Both sides paint the same area, but each keeps the plots that it opened with. */
-	window->resize(1800, 1000);
+	/*
+	 * Both sides show as much of the list, in a window too low for a new plot to change its layout.
+	 * Each keeps the plots that it opened with.
+	 */
+	window->resize(1800, 700);
 	list->setFixedSize(1100, 300);
 	list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 
-	measure("scroll", [&] { return scroll(list); });
+	measureScrolling(list);
 	measure("plot", [&] {
 		if (!QMetaObject::invokeMethod(viewer, "addTaskPlot", Q_ARG(int, HOST_STREAM),
 					       Q_ARG(int, pid)))
