@@ -6,9 +6,9 @@ from collections import Counter
 
 from out import perfetto
 from out.exports import ExportCase, joined
-from support import clock_cases, trace_cmd
+from support import clock_cases, corpus, trace_cmd
 from support.analysis import HOG, VCPU, between, pick, report, rows
-from support.harness import FLAWED, grouped, read_tsv
+from support.harness import DONE, FLAWED, grouped, read_tsv
 from support.trace_builder import Trace
 from support.truth import STOLEN, Truth, clipped, field, totals
 
@@ -157,6 +157,16 @@ class Shapes(ExportCase):
 
     def test_real_recording(self):
         self.assert_adds_up(SAMPLE, "--to=46")
+
+    def test_longest_stall_of_every_recording(self):
+        for folder in filter(corpus.is_session, corpus.FOLDERS):
+            with self.subTest(folder.name):
+                start = report("stalls", folder, "--top=1", status=(DONE, FLAWED))["stalls"][0]["start"]
+                self.assert_adds_up(folder, *between(start - 10**7, start + 4 * 10**7), status=(DONE, FLAWED))
+
+    def test_widest_range(self):
+        table = self.csv(self.generate().folder, "--from=-9999999999", "--to=9999999999")
+        self.assertEqual(sum(row["duration_ns"] for row in table), 4 * 2 * (2**62 - 1))
 
     def test_nested(self):
         self.assertEqual(self.assert_adds_up(self.generate("--nested").folder).processes,
