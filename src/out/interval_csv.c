@@ -2,7 +2,7 @@
 #include "out/interval_csv.h"
 
 #include "base/array.h"
-#include "base/text.h"
+#include "base/csv.h"
 #include "out/phrases.h"
 #include "out/spans.h"
 #include "session/vcpus.h"
@@ -13,25 +13,6 @@ struct row_phrases {
 	GString *vcpu;
 	struct phrases states, exits, victims;
 };
-
-/* NULL is an empty field. Escaping leaves no line break, and nothing that is not UTF-8. */
-static void add_text(GString *row, const char *text)
-{
-	g_autofree char *safe = text_escaped(text ? text : "");
-	const char first = safe[strspn(safe, " ")];
-	const char *quote = strpbrk(safe, ",;\"") ? "\"" : "";
-
-	g_string_append(row, quote);
-	/* A spreadsheet would run it as a formula. */
-	if (first && strchr("=+-@", first))
-		g_string_append_c(row, '\'');
-	for (const char *c = safe; *c; c++) {
-		if (*c == '"')
-			g_string_append_c(row, '"');
-		g_string_append_c(row, *c);
-	}
-	g_string_append_printf(row, "%s,", quote);
-}
 
 /* No CPU or task has a negative number, so that stands for none. */
 static void add_number(GString *row, int number)
@@ -51,14 +32,14 @@ static const GString *state_phrase(struct phrases *phrases, const struct vcpu *v
 
 	const struct vcpu *thief = vcpu_of_thread(vcpu->host, span->holder);
 
-	add_text(text, vm_state_name(span->state));
-	add_text(text, span_part(vcpu, span));
+	csv_add_text(text, vm_state_name(span->state));
+	csv_add_text(text, span_part(vcpu, span));
 	add_number(text, span->host_cpu);
 	add_number(text, span->holder);
-	add_text(text, span->holder == HOLDER_UNKNOWN
-			       ? NULL
-			       : dat_tasks_last_name(vcpu->host_names, span->holder));
-	add_text(text, thief ? thief->guest : NULL);
+	csv_add_text(text, span->holder == HOLDER_UNKNOWN
+				   ? NULL
+				   : dat_tasks_last_name(vcpu->host_names, span->holder));
+	csv_add_text(text, thief ? thief->guest : NULL);
 	return text;
 }
 
@@ -73,8 +54,8 @@ static const GString *exit_phrase(struct phrases *phrases, const struct stall *s
 	g_autofree char *reason = vcpu_exit_reason(stall->vcpu, stall->exit);
 	g_autofree char *detail = vcpu_exit_detail(stall->vcpu, stall->exit);
 
-	add_text(text, reason);
-	add_text(text, detail);
+	csv_add_text(text, reason);
+	csv_add_text(text, detail);
 	return text;
 }
 
@@ -85,7 +66,7 @@ static const GString *victim_phrase(struct phrases *phrases, const struct vcpu *
 	if (text->len)
 		return text;
 	add_number(text, pid);
-	add_text(text, vcpu_guest_task_name(vcpu, pid));
+	csv_add_text(text, vcpu_guest_task_name(vcpu, pid));
 	text->str[text->len - 1] = '\n';
 	return text;
 }
@@ -119,7 +100,7 @@ static uint64_t vcpu_write(const struct vcpu *vcpu, struct time_range range, str
 	struct stall stall = {.end = INT64_MIN};
 	uint64_t n_rows = 0;
 
-	add_text(phrases.vcpu, vcpu->guest);
+	csv_add_text(phrases.vcpu, vcpu->guest);
 	add_number(phrases.vcpu, vcpu->number);
 	add_number(phrases.vcpu, vcpu->thread->tid);
 	for (struct span span; !spool->status && span_walk_next(&walk, &span); n_rows++) {

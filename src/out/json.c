@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
+
 json_object *json_text(const char *text)
 {
 	if (!text)
@@ -48,7 +50,11 @@ json_object *json_append_object(json_object *array)
 void json_print(json_object *object, bool pretty)
 {
 	const int layout = pretty ? JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED : 0;
+	const char *text =
+		json_object_to_json_string_ext(object, layout | JSON_C_TO_STRING_NOSLASHESCAPE);
+	g_autoptr(GString) safe = g_string_new(NULL);
 
-	puts(json_object_to_json_string_ext(object, layout | JSON_C_TO_STRING_NOSLASHESCAPE));
+	text_append_json(safe, text, strlen(text));
+	puts(safe->str);
 	json_object_put(object);
 }

@@ -247,10 +247,27 @@ static int compare_starts(const void *a, const void *b)
 	return COMPARE(((const struct stall *)a)->start, ((const struct stall *)b)->start);
 }
 
+/* A far bound, such as --from 0, would cost the times and the counters their precision. */
+static struct time_range recorded_range(const struct session *session)
+{
+	const struct time_range asked = session_range(session);
+	struct time_range recorded = {INT64_MAX, INT64_MIN};
+
+	ptr_array_for_each(const struct machine, machine, session->machines)
+		if (is_on_timeline(session, machine)) {
+			recorded.from = MIN(recorded.from, machine->census.first_ts);
+			recorded.to = MAX(recorded.to, machine->census.last_ts);
+		}
+
+	const int64_t from = CLAMP(recorded.from, asked.from, asked.to);
+
+	return (struct time_range){from, CLAMP(recorded.to, from, asked.to)};
+}
+
 uint64_t tracks_write(const struct export_job *job, struct spool *spool)
 {
 	const struct session *session = job->session;
-	const struct time_range range = session_range(session);
+	const struct time_range range = recorded_range(session);
 	const char *last = NULL;
 
 	vcpus_index(job->vcpus);

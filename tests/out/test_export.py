@@ -143,6 +143,8 @@ class Shapes(ExportCase):
         """Both formats give each vCPU the times that `vcpus` does, with nothing left over."""
         summary = report("vcpus", *args, **options)
         table, trace = self.csv(*args, **options), self.json(*args, **options)
+        note = " (times are ticks)" * (summary["unit"] == "ticks")
+        unrecorded = trace.root["from"] - summary["from"] + summary["to"] - trace.root["to"]
         self.assertTrue(summary["vcpus"])
         for vcpu in summary["vcpus"]:
             expected = {state: vcpu[f"{state}_ns"] for state in
@@ -150,9 +152,10 @@ class Shapes(ExportCase):
             in_csv = Counter()
             for row in table:
                 if pick(row, "guest", "vcpu") == pick(vcpu, "guest", "vcpu"):
-                    in_csv[row["state"]] += row["duration_ns"]
+                    in_csv[row["state"]] += row[f"duration_{summary['unit']}"]
             self.assertEqual(in_csv, expected)
-            self.assertEqual(totals(trace.of_vcpu(vcpu["guest"], vcpu["vcpu"], "state"), lambda s: s.name), expected)
+            in_json = totals(trace.of_vcpu(vcpu["guest"] + note, vcpu["vcpu"], "state"), lambda s: s.name)
+            self.assertEqual(in_json + Counter(unknown=unrecorded), expected)
         return trace
 
     def test_real_recording(self):
@@ -216,7 +219,7 @@ class Built(ExportCase):
     def test_times_survive_doubles(self):
         for start in (1000, 2**50 - 7001, 1_700_000_000_123_456_789):
             with self.subTest(start):
-                trace = self.json(self.write(built_host(start)))
+                trace = self.json(self.write(built_host(start)), "--from=0", "--to=4000000000")
                 self.assert_built_times(trace, start)
                 events = [e for e in trace.root["traceEvents"] if e["ph"] == "X"]
                 for event in events:
