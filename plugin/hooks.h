@@ -15,6 +15,8 @@ struct window_hooks {
 	void (*rows_differ)(void);
 	/* From the loading thread: the last stream was loaded. */
 	void (*all_loaded)(void);
+	/* From the loading thread: the launcher was given --overhead. */
+	void (*overhead_given)(const char *path);
 	/* From the loading thread: a file could not be opened. */
 	void (*refused)(const char *cause);
 	/* From the loading thread: the index of the session that the user wants, or -1. */

@@ -139,6 +139,8 @@ static int path_open(struct kshark_data_stream *ks, struct error *err)
 	if (!status)
 		ptr_array_for_each(const char, warning, prepared->opened.warnings)
 			streams_warn(warning);
+	if (!status && prepared->request.overhead && window_hooks.overhead_given)
+		window_hooks.overhead_given(prepared->request.overhead);
 	input_forget();
 	return status;
 }

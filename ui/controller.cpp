@@ -76,6 +76,7 @@ void Controller::setHooks()
 		self->_stock.forgetRows();
 	};
 	window_hooks.all_loaded = [] { self->analyse(); };
+	window_hooks.overhead_given = [](const char *path) { self->_givenOverhead = path; };
 	window_hooks.refused = [](const char *cause) { self->noteRefusal(shown(cause)); };
 	window_hooks.choose_session = [](const opened *all) { return self->chooseSession(all); };
 	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
@@ -201,6 +202,8 @@ void Controller::loadEnded()
 	_stock.mendRange();
 	refresh();
 	_opener.noteFiles();
+	if (!_givenOverhead.isEmpty())
+		_dock->setOverheadFile(std::exchange(_givenOverhead, {}));
 	/* Painting millions of rows is slow: do it once, when plots and layout have settled. */
 	QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
 	_stock.setPainting(true);

@@ -20,20 +20,19 @@ public:
 	explicit Controller(QMainWindow *window);
 	~Controller() override;
 
-	/* These may be called from the loading thread. */
-	void noteChange();
-	void noteRefusal(const QString &cause);
-	void takeHeadStart() { analyse(); }
-	int chooseSession(const opened *sessions);
-
-	void draw(kshark_cpp_argv *argv, const Plot &plot);
-
 private Q_SLOTS:
 	void followGraph();
 
 private:
 	QAction *makeAction(const QString &text, const char *icon, void (Controller::*act)());
 
+	/* These four may be called from the loading thread. */
+	void noteChange();
+	void noteRefusal(const QString &cause);
+	int chooseSession(const opened *sessions);
+	void analyse();
+
+	void draw(kshark_cpp_argv *argv, const Plot &plot);
 	void setHooks();
 	void connectLoads();
 	void loadStarted();
@@ -43,7 +42,6 @@ private:
 	void lookForDamage();
 	void refresh();
 	SessionPtr ownSession();
-	void analyse();
 	void takeAnalysis();
 	void measure();
 	Overlay overlay() const { return {_snapshot, _analysis.get(), _navigator.timeShift()}; }
@@ -79,7 +77,8 @@ private:
 	bool _sized = false, _navigating = false;
 	QAtomicInt _changed;
 	unsigned _nDamaged = 0;
-	QStringList _leftOut; /* of a saved session */
+	QByteArray _givenOverhead; /* during a load */
+	QStringList _leftOut;	   /* of a saved session */
 	QMutex _refusalLock;
 	QString _refusal;
 };

@@ -11,22 +11,11 @@ static void start()
 {
 	QMainWindow *window = Stock::findWindow();
 
-	if (controller || !window)
+	if (controller || !window || !plugin_is_in_charge())
 		return;
 	kshark_draw_on_one_thread();
 	Q_INIT_RESOURCE(icons);
 	controller = new Controller(window);
-	window_hooks.changed = [] { controller->noteChange(); };
-	window_hooks.all_loaded = [] { controller->takeHeadStart(); };
-	window_hooks.refused = [](const char *cause) { controller->noteRefusal(shown(cause)); };
-	window_hooks.choose_session = [](const opened *all) {
-		return controller->chooseSession(all);
-	};
-	window_hooks.draw = [](kshark_cpp_argv *argv, int stream, int id, int action) {
-		controller->draw(argv, {stream, action, id});
-	};
-	QObject::connect(controller, &QObject::destroyed, [] { window_hooks = {}; });
-	controller->noteChange();
 }
 
 /* A saved session loads its plugins without calling their menu initializers. */
