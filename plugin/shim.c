@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
- * Preloaded into KernelShark by the launcher. It changes nothing until our plugin is registered,
- * and without it all works, though more slowly, except for files that libtracecmd cannot read.
+ * Preloaded into KernelShark by the launcher. This file changes nothing until our plugin is
+ * registered, and the shim's other files change no result. Without the shim all works, though more
+ * slowly, except for files that libtracecmd cannot read.
  */
 #include <dlfcn.h>
 #include <stdlib.h>

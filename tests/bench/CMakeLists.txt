@@ -18,7 +18,7 @@ if(NOT VMSHARK_SANITIZE)
 	register_test(bench-run Python3::Interpreter -m unittest test_run.py)
 endif()
 
-set(shortcuts shim_containers.c shim_intervals.cpp shim_merge.c)
+set(shortcuts shim_containers.c shim_intervals.cpp shim_merge.c shim_search.c)
 list(TRANSFORM shortcuts PREPEND ${PROJECT_SOURCE_DIR}/plugin/)
 add_executable(test-bench-shim test_shim.cpp ${shortcuts})
 set_target_properties(test-bench-shim PROPERTIES ENABLE_EXPORTS ON)

@@ -20,7 +20,7 @@ namespace {
 
 constexpr int ROUNDS = 400;
 
-std::mt19937 generator; // NOLINT(cert-*): the same cases in every run
+std::mt19937 generator; /* unseeded: the same cases in every run */
 
 int below(int limit)
 {
@@ -54,6 +54,15 @@ std::deque<kshark_entry> randomEntries(int n, int span)
 	return entries;
 }
 
+std::vector<kshark_entry *> rowsOf(std::deque<kshark_entry> &entries)
+{
+	std::vector<kshark_entry *> rows;
+
+	for (kshark_entry &entry : entries)
+		rows.push_back(&entry);
+	return rows;
+}
+
 void mergeKeepsTheOrder(void **)
 {
 	for (int round = 0; round < ROUNDS; round++) {
@@ -63,9 +72,8 @@ void mergeKeepsTheOrder(void **)
 		size_t nRows = 0;
 
 		for (auto &stream : rows) {
-			for (auto &entry :
-			     entries.emplace_back(randomEntries(below(3) * below(60), 200)))
-				stream.push_back(&entry);
+			stream = rowsOf(
+				entries.emplace_back(randomEntries(below(3) * below(60), 200)));
 			sets.push_back({stream.data(), ssize_t(stream.size())});
 			nRows += stream.size();
 		}
@@ -77,6 +85,68 @@ void mergeKeepsTheOrder(void **)
 		free(ours);
 		free(stock);
 	}
+}
+
+void timesAreFoundInTheSameRows(void **)
+{
+	const auto stock = stockOf(kshark_find_entry_by_time);
+
+	for (int round = 0; round < ROUNDS; round++) {
+		const int n = 1 + below(2 << below(11)), span = 2 << below(14);
+		std::deque<kshark_entry> entries = randomEntries(n, span);
+		std::vector<kshark_entry *> rows = rowsOf(entries);
+
+		for (int i = 0; i < 100; i++) {
+			const int low = below(n), high = low + below(n - low);
+			const int64_t time = below(2) ? below(span + 2) - 1 : entries[below(n)].ts;
+
+			assert_int_equal(kshark_find_entry_by_time(time, rows.data(), low, high),
+					 stock(time, rows.data(), low, high));
+		}
+	}
+}
+
+void requestsFindTheSameEntries(void **)
+{
+	matching_condition_func *const conditions[] = {kshark_match_cpu, kshark_match_pid,
+						       kshark_match_event_and_pid,
+						       kshark_match_event_and_cpu};
+	const auto stockFront = stockOf(kshark_get_entry_front);
+	const auto stockBack = stockOf(kshark_get_entry_back);
+	int nFound = 0, nHidden = 0, nMissing = 0;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		const int n = 1 + below(300), nIds = 1 + below(12);
+		std::deque<kshark_entry> entries(n);
+		std::vector<kshark_entry *> rows = rowsOf(entries);
+
+		for (kshark_entry &entry : entries) {
+			entry.visible = below(2);
+			entry.stream_id = below(3);
+			entry.event_id = below(nIds);
+			entry.cpu = below(nIds);
+			entry.pid = below(nIds);
+		}
+		for (int i = 0; i < 100; i++) {
+			const bool back = below(2);
+			const size_t first = below(n), count = 1 + below(back ? n : n - first);
+			int values[] = {below(nIds), below(nIds)};
+			const kshark_entry_request request = {
+				nullptr,  first,  count,     conditions[below(4)],
+				below(3), values, !below(2), 1};
+			ssize_t ours, stock;
+
+			assert_ptr_equal(
+				(back ? kshark_get_entry_back
+				      : kshark_get_entry_front)(&request, rows.data(), &ours),
+				(back ? stockBack : stockFront)(&request, rows.data(), &stock));
+			assert_int_equal(ours, stock);
+			nFound += ours >= 0;
+			nHidden += ours == KS_FILTERED_BIN;
+			nMissing += ours == KS_EMPTY_BIN;
+		}
+	}
+	assert_true(nFound && nHidden && nMissing);
 }
 
 /* Each field is the entry's place in the container. */
@@ -181,6 +251,8 @@ int main()
 {
 	const CMUnitTest tests[] = {
 		cmocka_unit_test(mergeKeepsTheOrder),
+		cmocka_unit_test(timesAreFoundInTheSameRows),
+		cmocka_unit_test(requestsFindTheSameEntries),
 		cmocka_unit_test(containersKeepAndSortTheirFields),
 		cmocka_unit_test(latencyBoxesAreTheSame),
 	};
