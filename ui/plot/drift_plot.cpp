@@ -5,6 +5,9 @@
 #include <QMouseEvent>
 #include <QPainter>
 
+#include <bitset>
+#include <map>
+
 #include "../colors.hpp"
 
 namespace {
@@ -30,6 +33,38 @@ QColor translucent(QColor color, double opacity)
 {
 	color.setAlphaF(opacity);
 	return color;
+}
+
+using Marks = std::map<int, QVector<QPointF>>; /* by vCPU, in the order of painting */
+
+/*
+ * Marks are slow to paint. Of a crowd, only the topmost is kept in each cell of a grid that is
+ * about as fine as a mark is wide.
+ */
+void dropCovered(Marks &marks, const QRectF &area)
+{
+	constexpr int CROWD = 600, COLUMNS = 128, ROWS = 32;
+	const auto step = [](double value, double length, int n) {
+		return length > 0 ? std::clamp(int(value / length * n), 0, n - 1) : 0;
+	};
+	std::bitset<COLUMNS * ROWS> taken;
+	const auto isCovered = [&](const QPointF &point) {
+		const int cell = step(point.y() - area.top(), area.height(), ROWS) * COLUMNS +
+				 step(point.x() - area.left(), area.width(), COLUMNS);
+		const bool covered = taken[cell];
+
+		taken.set(cell);
+		return covered;
+	};
+	qsizetype n = 0;
+
+	for (const auto &each : marks)
+		n += each.second.size();
+	for (auto each = marks.rbegin(); n > CROWD && each != marks.rend(); ++each) {
+		QVector<QPointF> &points = each->second;
+
+		points.erase(std::remove_if(points.begin(), points.end(), isCovered), points.end());
+	}
 }
 
 } // namespace
@@ -84,8 +119,12 @@ double OffsetPlot::residual(int64_t time, int64_t offset) const
 {
 	const double trend =
 		_driftRemoved ? _drift.driftPpm * 1e-6 * double(time - _drift.pivot.time) : 0;
+	int64_t change;
 
-	return double(__int128(offset) - _drift.pivot.offset) - trend;
+	/* Subtracting before converting keeps the nanoseconds of a large offset. */
+	if (__builtin_sub_overflow(offset, _drift.pivot.offset, &change))
+		return double(offset) - double(_drift.pivot.offset) - trend;
+	return double(change) - trend;
 }
 
 QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
@@ -93,13 +132,18 @@ QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
 	auto first = std::partition_point(
 		points.begin(), points.end(),
 		[this](const drift_point &point) { return point.time < range().from; });
-	QVector<QPointF> placed;
+	auto end = std::partition_point(first, points.end(), [this](const drift_point &point) {
+		return point.time <= range().to;
+	});
 
-	for (auto point = first - (first != points.begin()); point != points.end(); ++point) {
-		placed << QPointF(seconds(point->time), residual(point->time, point->offset));
-		if (point->time > range().to)
-			break;
-	}
+	first -= first != points.begin();
+	end += end != points.end();
+
+	QVector<QPointF> placed(end - first);
+
+	std::transform(first, end, placed.begin(), [this](const drift_point &point) {
+		return QPointF(seconds(point.time), residual(point.time, point.offset));
+	});
 	return inView(placed);
 }
 
@@ -145,22 +189,35 @@ void OffsetPlot::rebuild()
 
 	for (const int vcpu : curveVcpus())
 		addLine(curve(_drift.vcpus[vcpu].applied), curvePen(vcpu));
+	for (const KPlotObject *object : plotObjects())
+		for (const KPlotPoint *point : object->points())
+			extent.add(point->y());
+
+	Marks samples;
+
 	for (int vcpu = 0; vcpu < _drift.vcpus.size(); vcpu++) {
 		if (_hidden.contains(vcpu))
 			continue;
 
+		QVector<QPointF> &points = samples[vcpu];
+
+		for (const QPointF &point : curve(_drift.vcpus[vcpu].samples))
+			if (isInside(point.x())) {
+				points << point;
+				extent.add(point.y());
+			}
+	}
+	dropCovered(samples, QRectF(QPointF(seconds(range().from), extent.low),
+				    QPointF(seconds(range().to), extent.high)));
+	for (const auto &[vcpu, points] : samples) {
 		auto *marks = new KPlotObject(seriesColor(vcpu), KPlotObject::Points, SAMPLE_RADIUS,
 					      SHAPES[vcpu % std::size(SHAPES)]);
 
 		marks->setPen(Qt::NoPen);
-		for (const QPointF &point : curve(_drift.vcpus[vcpu].samples))
-			if (isInside(point.x()))
-				marks->addPoint(point);
+		for (const QPointF &point : points)
+			marks->addPoint(point);
 		addPlotObject(marks);
 	}
-	for (const KPlotObject *object : plotObjects())
-		for (const KPlotPoint *point : object->points())
-			extent.add(point->y());
 	findBands(extent);
 	for (const drift_span &probe : std::as_const(_drift.probes))
 		if (isInside(seconds(probe.time))) {
