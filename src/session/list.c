@@ -7,6 +7,8 @@
 
 /* Far more than the kernel lets a command line hold. */
 #define MAX_LIST_SIZE (16 << 20)
+/* GLib allocates several times for each, and grows the array of paths by one at a time. */
+#define MAX_LIST_WORDS 65536
 
 static const char list_tag[] = "vmshark list";
 
@@ -71,8 +73,12 @@ int list_read(const char *path, struct request *request, struct error *err)
 		error_prefix(err, path);
 		return status;
 	}
-	for (char *word = content; word < content + size; word += strlen(word) + 1)
+	for (char *word = content; word < content + size; word += strlen(word) + 1) {
+		if (words->len > MAX_LIST_WORDS)
+			return error_set(err, -E2BIG, "%s: more than %d paths and options", path,
+					 MAX_LIST_WORDS);
 		g_ptr_array_add(words, word);
+	}
 
 	int argc = (int)words->len;
 

@@ -67,9 +67,11 @@ TEST(relative_paths_become_absolute_and_never_options)
 	assert_int_equal(chdir("/usr"), 0);
 
 	char *paths[] = {"--no-peers", "link/../trace.dat", NULL};
-	struct request received = round_trip(&(struct request){.paths = paths});
+	struct request received =
+		round_trip(&(struct request){.paths = paths, .overhead = "cost.json"});
 
 	assert_false(received.no_peers);
+	assert_string_equal(received.overhead, "/usr/cost.json");
 	assert_int_equal(g_strv_length(received.paths), 2);
 	assert_string_equal(received.paths[0], "/usr/--no-peers");
 	assert_string_equal(received.paths[1], "/usr/link/../trace.dat");
@@ -82,12 +84,38 @@ TEST(other_files_are_not_lists)
 	assert_false(list_sniff("/"));
 }
 
+static int read_list_of_size(off_t size)
+{
+	static const char start[] = "vmshark list";
+	struct request request = {0};
+	struct error err;
+	const int fd = memory_file_create(start, sizeof(start), 0, &err);
+	g_autofree char *path = descriptor_path(fd);
+
+	assert_int_equal(ftruncate(fd, size), 0);
+
+	const int status = list_read(path, &request, &err);
+
+	request_clear(&request);
+	close(fd);
+	return status;
+}
+
+/* Each zero byte is one more path. */
+TEST(a_huge_list_is_refused)
+{
+	assert_int_equal(read_list_of_size(1000), 0);
+	assert_int_equal(read_list_of_size(1 << 20), -E2BIG);
+	assert_int_equal(read_list_of_size(INT64_C(1) << 40), -EFBIG);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(any_bytes_survive),
 		cmocka_unit_test(relative_paths_become_absolute_and_never_options),
 		cmocka_unit_test(other_files_are_not_lists),
+		cmocka_unit_test(a_huge_list_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
