@@ -93,6 +93,33 @@ TEST(interpolation_rounds_to_nearest)
 	}
 }
 
+/* Each sample's offset tells which one was used. */
+TEST(finds_the_sample_in_a_long_table_after_any_leap)
+{
+	const int64_t n_samples = 100000, spacing = 10, last = n_samples - 1;
+	g_autofree struct clock_sample *samples = g_new(struct clock_sample, n_samples);
+	struct clock_table table = {samples, n_samples};
+	const struct clock_shift shift = {false, &table, 1};
+	const struct clock_map map = {
+		.shifts = {&shift}, .n_shifts = 1, .scale = clock_map_identity.scale};
+
+	for (int64_t i = 0; i < n_samples; i++)
+		samples[i] = (struct clock_sample){i * spacing, i, 1, 0};
+	for (int round = 0; round < ROUNDS; round++) {
+		int64_t stored[N_TIMES], times[N_TIMES];
+		int64_t time = random_between(-spacing, n_samples * spacing);
+
+		for (int i = 0; i < N_TIMES; i++) {
+			const int64_t reach = INT64_C(1) << random_between(0, 16);
+
+			stored[i] = times[i] = time += random_between(-reach / 4, reach);
+		}
+		clock_map_apply_all(&map, 0, times, N_TIMES, sizeof(*times));
+		for (int i = 0; i < N_TIMES; i++)
+			assert_int_equal(times[i] - stored[i], CLAMP(stored[i] / spacing, 0, last));
+	}
+}
+
 TEST(halves_round_up)
 {
 	struct clock_sample samples[] = {{0, 0, 1, 0}, {2, 1, 1, 0}, {4, 0, 1, 0}};
@@ -247,6 +274,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(steps_add_the_last_offset),
 		cmocka_unit_test(interpolation_rounds_to_nearest),
+		cmocka_unit_test(finds_the_sample_in_a_long_table_after_any_leap),
 		cmocka_unit_test(halves_round_up),
 		cmocka_unit_test(ratio_scales_back_after_the_offset),
 		cmocka_unit_test(scale_is_exact),

@@ -3,8 +3,11 @@
 import itertools
 import shutil
 
-from support.harness import (FLAWED, USAGE, TestCase, events, machines, names, replace_bytes,
+from support.clock_cases import Sample
+from support.harness import (FLAWED, USAGE, TestCase, events, grouped, machines, names, replace_bytes,
                              vmshark)
+from support.kernel_formats import X86
+from support.trace_builder import Trace
 
 ALL = ["host", "vm0", "vm1"]
 
@@ -142,3 +145,31 @@ class TwoRecordings(TestCase):
     def test_file_without_peers_is_alone(self):
         machine, = machines(self.generate("--no-sync").guests[0])
         self.assertEqual((machine["name"], machine["role"]), ("vm0", "alone"))
+
+
+class HeadersAlone(TestCase):
+    def test_many_recordings_in_one_folder(self):
+        folder, expected = self.folder(), set()
+        for number in range(100):
+            host, guest = Trace(X86, trace_id=1000 + number), Trace({}, 1, 2000 + number)
+            host.add_guest("vm", guest, [500], [Sample(0, 0)])
+            expected.add((str(host.write(folder / f"a{number}")), str(guest.write(folder / f"b{99 - number}"))))
+        found = machines("--headers", folder)
+        sessions = grouped(found, lambda machine: machine["session"]).values()
+        self.assertEqual({tuple(machine["file"] for machine in session) for session in sessions}, expected)
+        self.assertEqual([machine["name"] for machine in found], ["host", "vm"] * 100)
+
+    def test_many_guests_of_one_name(self):
+        folder, host = self.folder(), Trace(X86)
+        for number in range(200):
+            guest = Trace({}, 1, 2000 + number)
+            host.add_guest("vm", guest, [500 + number], [Sample(0, 0)])
+            guest.write(folder / f"{number}.dat")
+        host.write(folder / "trace.dat")
+        self.assertEqual(names("--headers", folder / "77.dat"),
+                         ["host", "vm", *(f"vm#{number}" for number in range(2, 201))])
+
+    def test_files_that_no_id_ties_stay_apart(self):
+        found = machines("--headers", self.generate("--no-sync").folder)
+        self.assertEqual([(machine["name"], machine["session"]) for machine in found],
+                         [("vm0", 1), ("vm1", 2), ("trace", 3)])
