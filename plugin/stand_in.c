@@ -8,16 +8,40 @@
 #include "base/files.h"
 #include "dat/writer.h"
 
-/* `empty_size` is that of the count or length which says that a missing section is empty. */
-static void put_section(struct dat_writer *out, struct dat_file *file, enum dat_section section,
-			size_t empty_size)
+static void put_text(struct dat_writer *out, const void *text, size_t size)
 {
-	g_autoptr(GBytes) content = dat_file_section(file, section);
+	dat_put_uint(out, size, sizeof(uint64_t));
+	dat_put(out, text, size);
+}
 
-	if (g_bytes_get_size(content))
-		dat_put(out, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-	else
-		dat_put_uint(out, 0, empty_size);
+/* Made anew, as nothing that the file says may reach libtracecmd unchecked. */
+static void put_page_description(struct dat_writer *out, const struct dat_file *file)
+{
+	const uint32_t start = sizeof(uint64_t) + file->long_size;
+	g_autofree char *text =
+		g_strdup_printf("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+				"\tfield: local_t commit;\toffset:8;\tsize:%d;\tsigned:1;\n"
+				"\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:1;\n",
+				file->long_size, start, file->page_size - start);
+
+	dat_put_string(out, "header_page");
+	put_text(out, text, strlen(text));
+	dat_put_string(out, "header_event");
+	put_text(out, "\n", strlen("\n"));
+}
+
+/* Each as a system of its own, the tracer's too. */
+static void put_formats(struct dat_writer *out, const struct dat_formats *formats)
+{
+	g_autoptr(GArray) texts = dat_formats_checked_texts(formats);
+
+	dat_put_uint(out, 0, sizeof(uint32_t));
+	dat_put_uint(out, texts->len, sizeof(uint32_t));
+	array_for_each(const struct format_text, format, texts) {
+		dat_put_string(out, format->system);
+		dat_put_uint(out, 1, sizeof(uint32_t));
+		put_text(out, format->text.at, cursor_left(&format->text));
+	}
 }
 
 /* KVM Combo takes its map of vCPUs from these. */
@@ -29,15 +53,16 @@ static void put_peer_options(struct dat_writer *out, const struct dat_file *file
 }
 
 /* A version 6 file, in the byte order of the one that it stands for. */
-static void put_header(struct dat_writer *out, struct dat_file *file, bool is_top)
+static void put_header(struct dat_writer *out, struct machine *machine, bool is_top)
 {
+	const struct dat_file *file = machine->file;
+
 	dat_put_string(out, DAT_MAGIC "6");
 	dat_put_uint(out, file->big_endian, 1);
 	dat_put_uint(out, file->long_size, 1);
 	dat_put_uint(out, file->page_size, sizeof(uint32_t));
-	put_section(out, file, DAT_SECTION_HEADERS, sizeof(uint64_t));
-	put_section(out, file, DAT_SECTION_FTRACE_FORMATS, sizeof(uint32_t));
-	put_section(out, file, DAT_SECTION_EVENT_FORMATS, sizeof(uint32_t));
+	put_page_description(out, file);
+	put_formats(out, machine_formats(machine));
 	dat_put_uint(out, 0, sizeof(uint32_t)); /* symbols come from a resolver, when needed */
 	dat_put_uint(out, 0, sizeof(uint32_t)); /* printk formats: we do the printing */
 	dat_put_uint(out, 0, sizeof(uint64_t)); /* task names are registered after loading */
@@ -63,7 +88,7 @@ int stand_in_open(struct kshark_data_stream *ks, struct machine *machine, guint 
 	g_autoptr(GByteArray) bytes = g_byte_array_new();
 	struct dat_writer out = {.bytes = bytes, .big_endian = machine->file->big_endian};
 
-	put_header(&out, machine->file, !buffer);
+	put_header(&out, machine, !buffer);
 
 	const int fd = memory_file_create(bytes->data, bytes->len, MFD_CLOEXEC, err);
 

@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 
+#include "base/array.h"
+
 /* A page: u64 time, a long `commit`, records. */
 #define COMMIT_LENGTH_MASK ((1U << 27) - 1)
 #define COMMIT_LOST (1U << 31)
@@ -32,8 +34,6 @@ enum record_type {
 
 /* KernelShark draws a mark this long before the event that follows it. */
 #define MARK_LEAD 10
-/* Printing may look for a NUL, or read a long, at the very end of the last record. */
-#define SLACK 16
 
 static void add_mark(struct dat_run *run, uint32_t offset, int64_t ts, uint64_t count)
 {
@@ -128,7 +128,8 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	const uint64_t n_lost = counted ? cursor_uint(&in, file->long_size) : 0;
 	const size_t first = run->n_events;
 
-	if (in.overran)
+	/* No recorder writes a page of zeros, but a file system leaves them after a crash. */
+	if (in.overran || !(time | commit))
 		return false;
 	if (commit & COMMIT_LOST)
 		add_mark(run, start, (int64_t)(time & CLOCK_TIME_LIMIT), n_lost);
@@ -137,6 +138,12 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	const bool whole = file->big_endian ? records_decode(run, at, end, time, true)
 					    : records_decode(run, at, end, time, false);
 
+	if (run->n_events > first) {
+		const struct dat_page page = {time & CLOCK_TIME_LIMIT,
+					      run->events[run->n_events - 1].ts, start, false};
+
+		g_array_append_val(run->pages, page);
+	}
 	if ((commit & COMMIT_LOST) && run->n_events > first + 1) {
 		run->events[first].ts = run->events[first + 1].ts;
 		run->events[first].pid = run->events[first + 1].pid;
@@ -180,47 +187,137 @@ static void run_reserve(struct dat_run *run, size_t size)
 		return;
 	dat_run_clear(run);
 	run->capacity = size;
-	run->bytes = g_malloc(size + SLACK);
+	run->pages = g_array_new(FALSE, FALSE, sizeof(struct dat_page));
+	run->bytes = g_malloc(size + DAT_RECORD_SLACK);
 	/* The smallest event takes three words; a page's header makes room for one of two marks. */
 	run->events =
 		g_new(struct dat_event, size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);
+}
+
+static void run_empty(struct dat_run *run)
+{
+	run->n_events = run->n_marks = 0;
+	g_array_set_size(run->pages, 0);
+}
+
+static int run_read(struct dat_run *run, const struct dat_source *source,
+		    const struct dat_block *place, struct error *err)
+{
+	run_reserve(run, place->size);
+	memset(run->bytes + place->size, 0, DAT_RECORD_SLACK);
+	run->source = source;
+	run_empty(run);
+	if (place->packed_size)
+		return dat_file_unpack(source->file, place->offset, place->packed_size, run->bytes,
+				       place->size, err);
+	return place->size
+		       ? dat_file_read(source->file, place->offset, run->bytes, place->size, err)
+		       : 0;
+}
+
+bool dat_page_read(struct dat_run *run, const struct dat_source *source, uint64_t offset,
+		   uint32_t size, struct dat_page *page)
+{
+	struct error err;
+
+	if (run_read(run, source, &(struct dat_block){.offset = offset, .size = size}, &err))
+		return false;
+	page_decode(run, 0, size);
+	if (run->pages->len)
+		*page = g_array_index(run->pages, struct dat_page, 0);
+	return run->pages->len;
+}
+
+/* Passes over the pages at the offsets in `strays`. Bad pages in a row share a mark and a note. */
+static void pages_decode(struct dat_run *run, const struct dat_block *place, const GArray *strays)
+{
+	const uint32_t page_size = run->source->buffer->page_size;
+	size_t marked = SIZE_MAX;
+	guint n_passed = 0;
+
+	for (uint32_t start = 0; start < place->size; start += page_size) {
+		const uint32_t size = MIN(page_size, place->size - start);
+		const bool is_stray = strays && n_passed < strays->len &&
+				      g_array_index(strays, uint32_t, n_passed) == start;
+
+		n_passed += is_stray;
+		if ((!is_stray && page_decode(run, start, size)) || run->n_events == marked)
+			continue;
+		dat_file_damage(run->source->file, "CPU %d: %s at offset %" PRIu64 " %s", run->cpu,
+				place->packed_size ? "a page in the chunk" : "the page",
+				place->offset + (place->packed_size ? 0 : start),
+				is_stray	   ? "has a corrupt timestamp"
+				: size < page_size ? "is cut short"
+						   : "is corrupt");
+		add_damage_mark(run, start + size - 1);
+		marked = run->n_events;
+	}
+}
+
+/* Adds the pages of the nearest block in that direction, past the stand-in for any damage. */
+static void add_neighbours(GArray *pages, const struct dat_run *run, const struct dat_cpu *cpu,
+			   int direction)
+{
+	const struct dat_block *blocks = (const struct dat_block *)cpu->blocks->data;
+	const uint32_t page_size = run->source->buffer->page_size;
+	uint32_t block = run->block + direction;
+	struct dat_run other = {0};
+	struct error err;
+
+	if (block < cpu->blocks->len && !blocks[block].size)
+		block += direction;
+	if (block >= cpu->blocks->len)
+		return;
+	if (!run_read(&other, run->source, &blocks[block], &err))
+		for (uint32_t start = 0; start < blocks[block].size; start += page_size)
+			page_decode(&other, start, MIN(page_size, blocks[block].size - start));
+	g_array_append_vals(pages, other.pages->data, other.pages->len);
+	dat_run_clear(&other);
+}
+
+static GArray *strays_find(const struct dat_run *run, const struct dat_cpu *cpu)
+{
+	g_autoptr(GArray) pages = g_array_new(FALSE, FALSE, sizeof(struct dat_page));
+	GArray *strays = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	add_neighbours(pages, run, cpu, -1);
+
+	const guint first = pages->len;
+
+	g_array_append_vals(pages, run->pages->data, run->pages->len);
+	add_neighbours(pages, run, cpu, 1);
+	page_times_judge((struct dat_page *)pages->data, pages->len);
+	for (guint i = first; i < first + run->pages->len; i++)
+		if (g_array_index(pages, struct dat_page, i).is_stray)
+			g_array_append_val(strays, g_array_index(pages, struct dat_page, i).offset);
+	return strays;
 }
 
 void dat_run_decode(struct dat_run *run, const struct dat_source *source, const struct dat_cpu *cpu,
 		    uint32_t block)
 {
 	const struct dat_block *place = &g_array_index(cpu->blocks, struct dat_block, block);
-	const uint32_t page_size = source->buffer->page_size;
-	struct dat_file *file = source->file;
 	struct error err;
+	const int status = run_read(run, source, place, &err);
 
-	run_reserve(run, place->size);
-	memset(run->bytes + place->size, 0, SLACK);
-	run->source = source;
 	run->cpu = cpu->id;
 	run->block = block;
-	run->n_events = run->n_marks = 0;
-	if (!place->size) {
+	if (status == -ESTALE)
+		dat_file_damage(source->file, "%s", err.text);
+	else if (status)
+		dat_file_damage(source->file, "CPU %d: %s", cpu->id, err.text);
+	if (status || !place->size) {
 		add_damage_mark(run, 0);
 		return;
 	}
-	if (place->packed_size
-		    ? dat_file_unpack(file, place->offset, place->packed_size, run->bytes,
-				      place->size, &err)
-		    : dat_file_read(file, place->offset, run->bytes, place->size, &err)) {
-		dat_file_damage(file, "CPU %d: %s", cpu->id, err.text);
-		add_damage_mark(run, 0);
-		return;
-	}
-	for (uint32_t start = 0; start < place->size; start += page_size) {
-		const uint32_t size = MIN(page_size, place->size - start);
+	pages_decode(run, place, NULL);
+	if (page_times_are_odd((const struct dat_page *)run->pages->data, run->pages->len)) {
+		g_autoptr(GArray) strays = strays_find(run, cpu);
 
-		if (page_decode(run, start, size))
-			continue;
-		dat_file_damage(file, "CPU %d: %s at offset %" PRIu64 " is corrupt", cpu->id,
-				place->packed_size ? "a page in the chunk" : "the page",
-				place->offset + (place->packed_size ? 0 : start));
-		add_damage_mark(run, start + size - 1);
+		if (strays->len) {
+			run_empty(run);
+			pages_decode(run, place, strays);
+		}
 	}
 	times_settle(run);
 }
@@ -229,5 +326,6 @@ void dat_run_clear(struct dat_run *run)
 {
 	g_free(run->bytes);
 	g_free(run->events);
+	g_clear_pointer(&run->pages, g_array_unref);
 	*run = (struct dat_run){0};
 }

@@ -7,14 +7,18 @@
 
 #include "dat/cursor.h"
 #include "dat/file.h"
+#include "dat/page_times.h"
 
 /* The id of a mark that stands where events are missing. */
 #define DAT_EVENT_LOST (-1)
 
+/* This many bytes can be read after a record: printing looks for a NUL, or reads a SCSI command. */
+#define DAT_RECORD_SLACK 64
+
 struct dat_block {
 	uint64_t offset;
 	uint32_t packed_size; /* 0 if plain */
-	uint32_t size;	      /* 0 stands for the unreadable rest of a CPU's data */
+	uint32_t size;	      /* 0 stands for data that cannot be read */
 };
 
 /* One buffer of one file, on a given clock. */
@@ -43,10 +47,27 @@ struct dat_run {
 	struct dat_event *events;
 	size_t n_events, n_marks; /* the marks are among the events */
 	size_t capacity;	  /* of `bytes` */
+	GArray *pages;		  /* struct dat_page, of those that have events */
 };
 
 /* Lists a CPU's blocks, unless that has been done. */
 void dat_cpu_index(struct dat_file *file, const struct dat_buffer *buffer, struct dat_cpu *cpu);
+
+/* Whether any CPU has a block that may hold events. */
+bool dat_file_has_pages(struct dat_file *file);
+
+/* Compressed data is a count, and then chunks. */
+#define DAT_CHUNK_COUNT_SIZE 4
+
+int dat_chunk_read(const struct dat_file *file, uint64_t offset, struct dat_block *chunk,
+		   struct error *err);
+
+/* The offset of the first thing that looks like a chunk; else `until`. */
+uint64_t dat_chunk_search(const struct dat_file *file, uint64_t from, uint64_t until);
+
+/* Fills `run` from one plain page, with its times as stored. False if that has no events. */
+bool dat_page_read(struct dat_run *run, const struct dat_source *source, uint64_t offset,
+		   uint32_t size, struct dat_page *page);
 
 /*
  * Fills `run`, reusing its memory. What is damaged is noted in the file, and leaves a mark.

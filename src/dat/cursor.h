@@ -109,6 +109,16 @@ static inline char *cursor_dup_text(const struct cursor *in)
 	return g_strndup((const char *)in->at, cursor_left(in));
 }
 
+static inline bool cursor_starts_with(const struct cursor *in, const char *text)
+{
+	return cursor_left(in) >= strlen(text) && !memcmp(in->at, text, strlen(text));
+}
+
+static inline bool cursor_equals(const struct cursor *in, const char *text)
+{
+	return cursor_left(in) == strlen(text) && cursor_starts_with(in, text);
+}
+
 /* Consumes `size` bytes and tells whether they are `tag`. */
 static inline bool cursor_expect(struct cursor *in, const char *tag, size_t size)
 {

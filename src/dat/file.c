@@ -10,9 +10,11 @@
 
 #include "base/array.h"
 #include "base/files.h"
+#include "dat/block.h"
 #include "dat/layout.h"
 
 #define MAX_DAMAGE_NOTES 20
+#define TEXT_SAMPLE_SIZE 256
 
 bool dat_file_sniff(const char *path)
 {
@@ -31,23 +33,22 @@ static void buffer_free(void *data)
 	g_free(buffer);
 }
 
-struct dat_buffer *buffer_add(struct dat_file *file, const char *name, uint32_t page_size,
-			      struct error *err)
+int buffer_add(struct dat_file *file, const char *name, uint32_t page_size,
+	       struct dat_buffer **added, struct error *err)
 {
 	struct dat_buffer *buffer;
 
-	if (page_size < DAT_MIN_PAGE_SIZE || page_size > DAT_MAX_PAGE_SIZE) {
-		error_describe(err, "a page size of %u is outside %d to %d", page_size,
-			       DAT_MIN_PAGE_SIZE, DAT_MAX_PAGE_SIZE);
-		return NULL;
-	}
-	if (file->buffers->len == DAT_MAX_BUFFERS) {
-		error_describe(err, "more than %d buffers", DAT_MAX_BUFFERS);
-		return NULL;
-	}
+	if (page_size < DAT_MIN_PAGE_SIZE || page_size > DAT_MAX_PAGE_SIZE)
+		return error_set(err, -EBADMSG,
+				 "a page size of %u is outside the limits of %d to %d", page_size,
+				 DAT_MIN_PAGE_SIZE, DAT_MAX_PAGE_SIZE);
+	if (page_size & (page_size - 1))
+		return error_set(err, -EBADMSG, "a page size of %u is no power of two", page_size);
 	if (!*name && file->buffers->len) {
 		buffer = dat_file_buffer(file, 0);
 		g_array_set_size(buffer->cpus, 0);
+	} else if (file->buffers->len == DAT_MAX_BUFFERS) {
+		return error_set(err, -E2BIG, BUFFER_LIMIT_ERROR, DAT_MAX_BUFFERS);
 	} else {
 		buffer = g_new0(struct dat_buffer, 1);
 		buffer->name = g_strdup(name);
@@ -55,30 +56,31 @@ struct dat_buffer *buffer_add(struct dat_file *file, const char *name, uint32_t 
 		g_ptr_array_add(file->buffers, buffer);
 	}
 	buffer->page_size = page_size;
-	return buffer;
+	*added = buffer;
+	return 0;
 }
 
-int buffer_add_cpu(struct dat_buffer *buffer, uint32_t id, struct dat_extent data,
+int buffer_add_cpu(struct dat_file *file, struct dat_buffer *buffer, struct dat_cpu cpu,
 		   struct error *err)
 {
-	const struct dat_cpu cpu = {.id = (int)id, .data = data};
-	guint place = buffer->cpus->len;
-
-	if (id >= DAT_MAX_CPUS)
-		return error_set(err, -E2BIG, "CPU %u is beyond the limit of %d CPUs", id,
-				 DAT_MAX_CPUS);
-	while (place && g_array_index(buffer->cpus, struct dat_cpu, place - 1).id >= cpu.id)
-		if (g_array_index(buffer->cpus, struct dat_cpu, --place).id == cpu.id)
-			return error_set(err, -EBADMSG, "a buffer lists CPU %u twice", id);
-	if (data.size)
-		g_array_insert_val(buffer->cpus, place, cpu);
+	if (file->n_extents++ == DAT_MAX_EXTENTS)
+		return error_set(err, -E2BIG,
+				 "the buffers together list more CPUs than the limit of %d",
+				 DAT_MAX_EXTENTS);
+	g_array_append_val(buffer->cpus, cpu);
 	return 0;
+}
+
+static bool is_long_size(int64_t size)
+{
+	return size == sizeof(uint32_t) || size == sizeof(uint64_t);
 }
 
 /* The header gives the recorder's long, but pages use the kernel's: the size of `commit`. */
 static int page_header_parse(struct dat_file *file, struct error *err)
 {
 	static const char tag[] = "header_page";
+	const uint64_t offset = file->sections[DAT_SECTION_HEADERS].offset;
 	g_autoptr(GBytes) content =
 		dat_file_extent(file, &file->sections[DAT_SECTION_HEADERS], err);
 
@@ -91,7 +93,9 @@ static int page_header_parse(struct dat_file *file, struct error *err)
 	const struct cursor description = cursor_take(&in, cursor_u64(&in));
 
 	if (!tagged || in.overran)
-		return error_set(err, -EBADMSG, "the description of a page is missing");
+		return error_set(err, -EBADMSG,
+				 "the description of a page at offset %" PRIu64 " is missing",
+				 offset);
 	if (!cursor_left(&description))
 		return error_set(
 			err, -ENOTSUP,
@@ -102,24 +106,53 @@ static int page_header_parse(struct dat_file *file, struct error *err)
 	const char *size = commit ? strstr(commit, "size:") : NULL;
 	const int64_t long_size = size ? g_ascii_strtoll(size + strlen("size:"), NULL, 10) : 0;
 
-	if (long_size != sizeof(uint32_t) && long_size != sizeof(uint64_t))
+	if (!is_long_size(long_size))
 		return error_set(err, -EBADMSG,
-				 "the description of a page has no usable length field");
+				 "the description of a page at offset %" PRIu64
+				 " has no usable length field",
+				 offset);
 	file->long_size = (int)long_size;
 	return 0;
 }
 
+/* Without the description, the recorder's long is the best guess. */
+static int long_size_find(struct dat_file *file, struct error *err)
+{
+	const int status = page_header_parse(file, err);
+
+	if (status != -EBADMSG || !is_long_size(file->long_size))
+		return status;
+	dat_file_damage(file, "%s", err->text);
+	return 0;
+}
+
+static bool is_text(const struct dat_file *file)
+{
+	char start[TEXT_SAMPLE_SIZE];
+	const size_t size = dat_file_holds(file, 0, sizeof(start));
+	struct error err;
+
+	if (dat_file_read(file, 0, start, size, &err))
+		return false;
+	for (size_t i = 0; i < size; i++)
+		if (g_ascii_iscntrl(start[i]) && !g_ascii_isspace(start[i]))
+			return false;
+	return true;
+}
+
 static int header_parse(struct dat_file *file, struct window *in, struct error *err)
 {
-	struct cursor magic = window_take(in, DAT_MAGIC_SIZE);
+	const struct cursor magic = window_take(in, MIN(DAT_MAGIC_SIZE, file->size));
+	struct dat_buffer *top;
 
 	if (!file->size)
 		return error_set(err, -ENODATA, "the file is empty");
-	if (cursor_left(&magic) && !memcmp(magic.at, "PERFILE", strlen("PERFILE")))
+	if (cursor_starts_with(&magic, "PERFILE") || cursor_starts_with(&magic, "2ELIFREP"))
 		return error_set(err, -EBADMSG,
 				 "this is a perf.data file, not a trace-cmd recording");
-	if (!cursor_expect(&magic, DAT_MAGIC, DAT_MAGIC_SIZE))
-		return error_set(err, -EBADMSG, "not a trace-cmd recording");
+	if (memcmp(magic.at, DAT_MAGIC, cursor_left(&magic)) != 0)
+		return error_set(err, -EBADMSG, "%snot a trace-cmd recording",
+				 is_text(file) ? "this is text, " : "");
 
 	const char *version = window_string(in);
 
@@ -129,16 +162,16 @@ static int header_parse(struct dat_file *file, struct window *in, struct error *
 				 version);
 	file->version = *version - '0';
 	file->big_endian = window_uint(in, 1);
-	window_skip(in, 1);
+	file->long_size = (int)window_uint(in, 1);
 	file->page_size = window_uint(in, sizeof(uint32_t));
 	if (in->overran)
-		return error_set(err, -EBADMSG, "the header is cut short");
-	if (!buffer_add(file, "", file->page_size, err))
+		return error_set(err, -EBADMSG, HEADER_CUT_SHORT_ERROR, file->size);
+	if (buffer_add(file, "", file->page_size, &top, err))
 		return -EBADMSG;
 
 	const int status = (file->version == 6 ? layout6_parse : layout7_parse)(file, in, err);
 
-	return status ? status : page_header_parse(file, err);
+	return status ? status : long_size_find(file, err);
 }
 
 /* Fills in what the options leave out, now that all of them are known. */
@@ -159,12 +192,21 @@ static void complete(struct dat_file *file)
 	}
 }
 
-static int load(struct dat_file *file, struct error *err)
+static int check_for_events(struct dat_file *file, struct error *err)
+{
+	if (dat_file_has_pages(file) || !file->damage->len)
+		return 0;
+	return error_set(err, -EBADMSG, "no events can be read: %s",
+			 (char *)file->damage->pdata[0] + strlen(file->path) + strlen(": "));
+}
+
+static int load(struct dat_file *file, const char *path, struct error *err)
 {
 	struct stat status;
+	char first;
 
 	/* Without O_NONBLOCK, a FIFO would hang the open. */
-	file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	if (file->fd < 0 || fstat(file->fd, &status))
 		return error_set(err, -EIO, "%s", g_strerror(errno));
 	if (!S_ISREG(status.st_mode))
@@ -172,31 +214,71 @@ static int load(struct dat_file *file, struct error *err)
 	file->size = status.st_size;
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
+	file->modified = status.st_mtim;
+	if (file->size && dat_file_read(file, 0, &first, sizeof(first), err))
+		return -EIO;
 
 	struct window in = window_at(file, 0);
-	const int result = header_parse(file, &in, err);
+	int result = header_parse(file, &in, err);
 
 	window_clear(&in);
-	if (!result)
+	if (!result) {
+		extents_settle(file);
 		complete(file);
-	return result;
+		result = check_for_events(file, err);
+	}
+	return dat_file_check_unwritten(file, err) ? -ESTALE : result;
+}
+
+static struct dat_file *open_as(const char *path, const char *name, struct error *err)
+{
+	struct dat_file *file = g_new0(struct dat_file, 1);
+
+	file->path = g_strdup(name);
+	file->buffers = g_ptr_array_new_with_free_func(buffer_free);
+	file->guests = g_array_new(FALSE, FALSE, sizeof(struct dat_guest));
+	file->guest_places = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	file->option_lists = g_array_new(FALSE, FALSE, sizeof(struct dat_extent));
+	file->damage = g_ptr_array_new_with_free_func(g_free);
+	pthread_mutex_init(&file->damage_lock, NULL);
+	if (!load(file, path, err))
+		return file;
+	error_prefix(err, name);
+	dat_file_close(file);
+	return NULL;
 }
 
 struct dat_file *dat_file_open(const char *path, struct error *err)
 {
-	struct dat_file *file = g_new0(struct dat_file, 1);
+	return open_as(path, path, err);
+}
 
-	file->path = g_strdup(path);
-	file->buffers = g_ptr_array_new_with_free_func(buffer_free);
-	file->guests = g_array_new(FALSE, FALSE, sizeof(struct dat_guest));
-	file->option_lists = g_array_new(FALSE, FALSE, sizeof(struct dat_extent));
-	file->damage = g_ptr_array_new_with_free_func(g_free);
-	g_mutex_init(&file->damage_lock);
-	if (!load(file, err))
-		return file;
-	error_prefix(err, path);
-	dat_file_close(file);
+struct dat_file *dat_file_reopen(const struct dat_file *file, struct error *err)
+{
+	g_autofree char *path = descriptor_path(file->fd);
+	struct dat_file *copy = open_as(path, file->path, err);
+
+	if (!dat_file_check_unwritten(file, err))
+		return copy;
+	error_prefix(err, file->path);
+	dat_file_close(copy);
 	return NULL;
+}
+
+bool dat_file_check_changed(struct dat_file *file)
+{
+	struct error err;
+	struct stat named;
+
+	if (dat_file_check_unwritten(file, &err))
+		dat_file_damage(file, "%s", err.text);
+	else if (!stat(file->path, &named) &&
+		 (named.st_dev != file->device || named.st_ino != file->inode))
+		dat_file_damage(file, "the file has been replaced since it was opened; "
+				      "open it again to see the new one");
+	else
+		return false;
+	return true;
 }
 
 void dat_file_close(struct dat_file *file)
@@ -210,10 +292,11 @@ void dat_file_close(struct dat_file *file)
 		g_free(guest->host_tids);
 	}
 	g_array_unref(file->guests);
+	g_hash_table_unref(file->guest_places);
 	g_array_unref(file->option_lists);
 	g_ptr_array_unref(file->buffers);
 	g_ptr_array_unref(file->damage);
-	g_mutex_clear(&file->damage_lock);
+	pthread_mutex_destroy(&file->damage_lock);
 	clock_shift_clear(&file->time_shift.shift);
 	g_free(file->uname);
 	g_free(file->recorder);
@@ -232,22 +315,23 @@ void dat_file_damage(struct dat_file *file, const char *format, ...)
 
 	g_autofree char *note = g_strdup_printf("%s: %s", file->path, cause);
 
-	g_mutex_lock(&file->damage_lock);
+	pthread_mutex_lock(&file->damage_lock);
 	if (file->damage->len <= MAX_DAMAGE_NOTES &&
 	    !g_ptr_array_find_with_equal_func(file->damage, note, g_str_equal, NULL))
 		g_ptr_array_add(file->damage,
 				file->damage->len < MAX_DAMAGE_NOTES
 					? g_strdup(note)
 					: g_strdup_printf("%s: more is damaged", file->path));
-	g_mutex_unlock(&file->damage_lock);
+	pthread_mutex_unlock(&file->damage_lock);
 }
 
 const struct dat_guest *dat_file_guest(const struct dat_file *file, uint64_t trace_id)
 {
-	array_for_each(const struct dat_guest, guest, file->guests)
-		if (trace_id && guest->trace_id == trace_id)
-			return guest;
-	return NULL;
+	void *place;
+
+	if (!trace_id || !g_hash_table_lookup_extended(file->guest_places, &trace_id, NULL, &place))
+		return NULL;
+	return &g_array_index(file->guests, struct dat_guest, GPOINTER_TO_UINT(place));
 }
 
 const char *dat_compression_name(enum dat_compression compression)

@@ -7,9 +7,11 @@
 #pragma once
 
 #include <glib.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "clock/map.h"
@@ -19,10 +21,13 @@
 
 #define DAT_MAX_CPUS 8192
 #define DAT_MAX_BUFFERS 1024
+#define DAT_MAX_EXTENTS 65536 /* CPUs of all buffers together */
 #define DAT_MIN_PAGE_SIZE 64
 #define DAT_MAX_PAGE_SIZE (8 << 20)
 #define DAT_MAX_CHUNK_SIZE (10 * DAT_MAX_PAGE_SIZE)
 #define DAT_MAX_SECTION_SIZE (256 << 20)
+/* Real data unpacks to some 10 times its size. */
+#define DAT_MAX_EXPANSION 1024
 
 enum dat_compression {
 	DAT_COMPRESSION_NONE,
@@ -44,6 +49,7 @@ enum dat_section {
 enum dat_option {
 	DAT_OPTION_DONE = 0,
 	DAT_OPTION_DATE = 1,
+	DAT_OPTION_CPUSTAT = 2,
 	DAT_OPTION_BUFFER = 3,
 	DAT_OPTION_TRACECLOCK = 4,
 	DAT_OPTION_UNAME = 5,
@@ -67,6 +73,8 @@ struct dat_extent {
 struct dat_cpu {
 	int id;
 	struct dat_extent data;
+	uint64_t limit;	 /* where something else begins, or the file ends */
+	bool incomplete; /* more is missing after the data, and that has been noted */
 	GArray *blocks;	 /* struct dat_block; made by dat_cpu_index() */
 	bool leaps_back; /* a merge has met a whole block that lies before the one before it */
 };
@@ -75,7 +83,7 @@ struct dat_buffer {
 	char *name; /* empty for the top buffer */
 	char *clock;
 	uint32_t page_size;
-	GArray *cpus;		     /* struct dat_cpu, by rising id; only those with data */
+	GArray *cpus;		     /* struct dat_cpu, by rising id; only those that had data */
 	struct dat_extent cpu_table; /* version 6: the offset and size of every CPU's data */
 };
 
@@ -100,6 +108,7 @@ struct dat_file {
 	uint64_t size;
 	dev_t device;
 	ino_t inode;
+	struct timespec modified;
 
 	int version;
 	bool big_endian;
@@ -109,20 +118,24 @@ struct dat_file {
 	struct dat_extent sections[DAT_N_SECTIONS];
 	int n_cpus;
 	GPtrArray *buffers; /* struct dat_buffer; the top buffer is first, even if empty */
+	guint n_extents;    /* how many CPUs of all buffers have data in the file */
 
 	/* What a rewrite needs. */
+	bool salvaged;		/* parts were found by searching, so that the rest does not hold */
 	GArray *option_lists;	/* struct dat_extent, in the order in which they are read */
 	uint64_t options_start; /* version 6: where their tag belongs; 7: the pointer to them */
 	uint64_t header_end;	/* version 6: after the top buffer's table and clock */
 
 	uint64_t trace_id; /* 0: none */
 	char *uname, *recorder, *clock;
-	GArray *guests; /* struct dat_guest */
+	GArray *guests;		  /* struct dat_guest */
+	GHashTable *guest_places; /* by trace id */
+	size_t n_guest_vcpus;	  /* of all GUEST options together */
 	struct dat_time_shift time_shift;
 	uint32_t tsc_mult, tsc_shift; /* tsc_mult is 0 without TSC2NSEC */
 	int64_t date_ns, offset_ns;
 
-	GMutex damage_lock;
+	pthread_mutex_t damage_lock;
 	GPtrArray *damage; /* sentences about parts that could not be read */
 };
 
@@ -133,8 +146,24 @@ bool dat_file_sniff(const char *path);
 struct dat_file *dat_file_open(const char *path, struct error *err);
 void dat_file_close(struct dat_file *file);
 
+/* The same content again, even if the name is another file's by now. Fails if it has changed. */
+struct dat_file *dat_file_reopen(const struct dat_file *file, struct error *err);
+
+/* Fails with -ESTALE once the file has been written to. So does every read from then on. */
+int dat_file_check_unwritten(const struct dat_file *file, struct error *err);
+
+/* Whether it has been written to, or another file has its name. That is noted as damage. */
+bool dat_file_check_changed(struct dat_file *file);
+
 int dat_file_read(const struct dat_file *file, uint64_t offset, void *bytes, size_t size,
 		  struct error *err);
+
+/*
+ * The first offset from `from` on whose `width` bytes match and end by `until`; else `until`.
+ */
+uint64_t dat_file_search(const struct dat_file *file, uint64_t from, uint64_t until, size_t width,
+			 bool (*matches)(const uint8_t *bytes, const void *context),
+			 const void *context);
 
 /* Reads `packed_size` bytes that must unpack to exactly `size`. */
 int dat_file_unpack(const struct dat_file *file, uint64_t offset, size_t packed_size, void *bytes,
@@ -158,6 +187,12 @@ __attribute__((format(printf, 2, 3))) void dat_file_damage(struct dat_file *file
 const struct dat_guest *dat_file_guest(const struct dat_file *file, uint64_t trace_id);
 
 const char *dat_compression_name(enum dat_compression compression);
+
+/* How many of the `size` bytes at `offset` the file holds. */
+static inline uint64_t dat_file_holds(const struct dat_file *file, uint64_t offset, uint64_t size)
+{
+	return MIN(size, file->size - MIN(offset, file->size));
+}
 
 static inline bool dat_file_is_same(const struct dat_file *a, const struct dat_file *b)
 {

@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "dat/formats.h"
 
+#include <inttypes.h>
+
 #include "base/array.h"
+#include "dat/format_check.h"
+#include "dat/format_list.h"
+#include "dat/print_guard.h"
 
 /* One short of what 16 bits hold, so that a mark's id never names a format. */
 #define MAX_EVENT_ID (UINT16_MAX - 1)
+#define PRINTK_OPENING ": \""
 #define COMMON_FIELD_USE "REC->common_"
 
 struct format {
@@ -12,8 +18,12 @@ struct format {
 	const char *system;
 	char *full_name;
 	struct cursor text;
-	bool parsed, prints_common_fields;
+	uint64_t offset;   /* of its section, for messages */
+	bool is_ambiguous; /* another event has its id */
+
+	bool parsed, prints_common_fields, needs_guard;
 	struct tep_event *event;
+	int fields_end;
 };
 
 struct dat_formats {
@@ -25,6 +35,7 @@ struct dat_formats {
 	struct tep_handle *tep;
 	struct dat_symbols *symbols;
 	struct tep_plugin_list *plugins;
+	GHashTable *printk_strings; /* by address */
 };
 
 static GRecMutex library_lock;
@@ -54,53 +65,75 @@ static char *take_line(struct cursor *in, const char *label)
 	return cursor_dup_text(&line);
 }
 
-static void format_add(struct dat_formats *formats, const char *system, struct cursor text)
+static struct format *format_by_id(const struct dat_formats *formats, int id)
 {
-	struct cursor in = text;
+	return (guint)id < formats->by_id->len ? formats->by_id->pdata[id] : NULL;
+}
+
+static void format_add(struct dat_formats *formats, const struct format_text *found,
+		       uint64_t offset)
+{
+	struct cursor in = found->text;
 	g_autofree char *name = take_line(&in, "name: ");
 	g_autofree char *number = take_line(&in, "ID: ");
 	guint64 id;
 
-	if (!name || !number || !g_ascii_string_to_unsigned(number, 10, 0, MAX_EVENT_ID, &id, NULL))
-		return;
-
-	struct format *format = g_new0(struct format, 1);
-
-	format->id = (int)id;
-	format->system = system;
-	format->full_name = g_strconcat(system, "/", name, NULL);
-	format->text = text;
-	if (id >= formats->by_id->len)
-		g_ptr_array_set_size(formats->by_id, format->id + 1);
-	if (formats->by_id->pdata[id]) {
-		g_free(format->full_name);
-		g_free(format);
+	if (!name || !number ||
+	    !g_ascii_string_to_unsigned(number, 10, 0, MAX_EVENT_ID, &id, NULL)) {
+		dat_file_damage(formats->file,
+				"a format in the section at offset %" PRIu64
+				" has no name or no id",
+				offset);
 		return;
 	}
+
+	g_autofree char *full_name = g_strdup_printf("%.*s/%s", NAME_MAX, found->system, name);
+	struct format *format = format_by_id(formats, (int)id);
+
+	if (format) {
+		format->is_ambiguous |= strcmp(format->full_name, full_name) != 0;
+		return;
+	}
+	format = g_new0(struct format, 1);
+	format->id = (int)id;
+	format->system = found->system;
+	format->full_name = g_steal_pointer(&full_name);
+	format->text = found->text;
+	format->offset = offset;
+	if (id >= formats->by_id->len)
+		g_ptr_array_set_size(formats->by_id, format->id + 1);
 	formats->by_id->pdata[id] = format;
 	g_hash_table_insert(formats->by_name, format->full_name, format);
-}
-
-static void system_index(struct dat_formats *formats, const char *system, struct cursor *in)
-{
-	for (uint32_t n = cursor_u32(in); n && !in->overran; n--)
-		format_add(formats, system, cursor_take(in, cursor_u64(in)));
 }
 
 static GBytes *section_index(struct dat_formats *formats, enum dat_section section)
 {
 	GBytes *content = dat_file_section(formats->file, section);
-	struct cursor in = cursor_over(g_bytes_get_data(content, NULL), g_bytes_get_size(content),
-				       formats->file->big_endian);
+	g_autoptr(GArray) list = format_list(formats->file, section, content);
 
-	if (section == DAT_SECTION_FTRACE_FORMATS)
-		system_index(formats, "ftrace", &in);
-	else
-		for (uint32_t n = cursor_u32(&in); n && !in.overran; n--)
-			system_index(formats, cursor_string(&in), &in);
-	if (in.overran && g_bytes_get_size(content))
-		dat_file_damage(formats->file, "the event formats are cut short");
+	array_for_each(const struct format_text, found, list)
+		format_add(formats, found, formats->file->sections[section].offset);
 	return content;
+}
+
+static struct format_verdict format_judge(const struct format *format)
+{
+	/* libtracecmd overruns its buffer on a name of some thousand bytes. */
+	if (strnlen(format->system, NAME_MAX + 1) > NAME_MAX)
+		return (struct format_verdict){0, "its system's name is too long"};
+	return format->is_ambiguous ? (struct format_verdict){0, "another event has its id"}
+				    : format_check(format->text);
+}
+
+/* Damage is noted only for formats that are asked for. */
+static size_t format_usable_size(const struct dat_formats *formats, const struct format *format)
+{
+	const struct format_verdict verdict = format_judge(format);
+
+	if (verdict.fault)
+		dat_file_damage(formats->file, "event %s, in the section at offset %" PRIu64 ": %s",
+				format->full_name, format->offset, verdict.fault);
+	return verdict.usable;
 }
 
 static void format_free(void *data)
@@ -146,16 +179,12 @@ void dat_formats_free(struct dat_formats *formats)
 	dat_formats_unlock();
 	if (!formats->original)
 		dat_symbols_free(formats->symbols);
+	g_clear_pointer(&formats->printk_strings, g_hash_table_unref);
 	g_hash_table_unref(formats->by_name);
 	g_ptr_array_unref(formats->by_id);
 	g_bytes_unref(formats->ftrace_section);
 	g_bytes_unref(formats->event_section);
 	g_free(formats);
-}
-
-static struct format *format_by_id(const struct dat_formats *formats, int id)
-{
-	return (guint)id < formats->by_id->len ? formats->by_id->pdata[id] : NULL;
 }
 
 static struct format *format_to_parse(struct dat_formats *formats, int id)
@@ -167,7 +196,9 @@ static struct format *format_to_parse(struct dat_formats *formats, int id)
 		const struct format own = {.id = id,
 					   .system = shared->system,
 					   .full_name = shared->full_name,
-					   .text = shared->text};
+					   .text = shared->text,
+					   .offset = shared->offset,
+					   .is_ambiguous = shared->is_ambiguous};
 
 		g_ptr_array_set_size(formats->by_id, MAX((int)formats->by_id->len, id + 1));
 		formats->by_id->pdata[id] = g_memdup2(&own, sizeof(own));
@@ -180,7 +211,25 @@ int dat_formats_id(const struct dat_formats *formats, const char *system, const 
 	g_autofree char *full_name = g_strconcat(system, "/", name, NULL);
 	const struct format *format = g_hash_table_lookup(formats->by_name, full_name);
 
-	return format ? format->id : -1;
+	return format && format_usable_size(formats, format) ? format->id : -1;
+}
+
+GArray *dat_formats_checked_texts(const struct dat_formats *formats)
+{
+	GArray *texts = g_array_new(FALSE, FALSE, sizeof(struct format_text));
+
+	for (guint id = 0; id < formats->by_id->len; id++) {
+		const struct format *format = formats->by_id->pdata[id];
+		const size_t size = format ? format_judge(format).usable : 0;
+
+		if (size)
+			g_array_append_vals(
+				texts,
+				&(struct format_text){format->system,
+						      cursor_over(format->text.at, size, false)},
+				1);
+	}
+	return texts;
 }
 
 const char *dat_formats_name(const struct dat_formats *formats, int id)
@@ -223,18 +272,36 @@ bool dat_formats_prints_common_fields(struct dat_formats *formats, int id)
 	return dat_formats_event(formats, id) && format_by_id(formats, id)->prints_common_fields;
 }
 
+static void cut_suffix(char *text, const char *suffix)
+{
+	if (g_str_has_suffix(text, suffix))
+		text[strlen(text) - strlen(suffix)] = '\0';
+}
+
 /* tep_parse_printk_formats() reads past a line that is not `ADDRESS : "FORMAT"`. */
 static void printk_formats_register(struct dat_formats *formats)
 {
 	g_autofree char *text = dat_file_section_text(formats->file, DAT_SECTION_PRINTK);
 	char *rest = NULL;
 
+	formats->printk_strings =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
 	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		const char *colon = strstr(line, ": \"");
+		const uint64_t address = g_ascii_strtoull(line, NULL, 16);
+		char *string = strstr(line, PRINTK_OPENING);
 
-		if (colon && strlen(colon) > strlen(": \""))
-			tep_register_print_string(formats->tep, colon + strlen(": "),
-						  g_ascii_strtoull(line, NULL, 16));
+		if (!string || g_hash_table_contains(formats->printk_strings, &address))
+			continue;
+		string += strlen(PRINTK_OPENING);
+		cut_suffix(string, "\"");
+		cut_suffix(string, "\\n");
+
+		/* The library cuts these off too, and without them reads before a short string. */
+		g_autofree char *quoted = g_strconcat("\"", string, "\\n\"", NULL);
+
+		tep_register_print_string(formats->tep, quoted, address);
+		g_hash_table_insert(formats->printk_strings, g_memdup2(&address, sizeof(address)),
+				    g_strdup(string));
 	}
 }
 
@@ -254,28 +321,74 @@ struct tep_handle *dat_formats_tep(struct dat_formats *formats)
 	tep_set_function_resolver(formats->tep, dat_formats_resolve, formats);
 	printk_formats_register(formats);
 	formats->plugins = tep_load_plugins(formats->tep);
+	/* Until its first look-up, the library keeps a task's name again for each wakeup printed.
+	 */
+	tep_is_pid_registered(formats->tep, 1);
 	return formats->tep;
+}
+
+/* Without its print format, the library prints an event's bare fields. */
+static void format_parse(struct dat_formats *formats, struct format *format)
+{
+	const size_t size = format_usable_size(formats, format);
+
+	format->parsed = true;
+	if (!size)
+		return;
+	dat_formats_lock();
+	tep_parse_event(dat_formats_tep(formats), (const char *)format->text.at, size,
+			format->system);
+	format->event = tep_find_event(formats->tep, format->id);
+	dat_formats_unlock();
+	if (!format->event)
+		return;
+	format->prints_common_fields =
+		memmem(format->text.at, size, COMMON_FIELD_USE, strlen(COMMON_FIELD_USE));
+	format->needs_guard = print_needs_guard(format->event);
+	for (const struct tep_format_field *field = format->event->format.fields; field;
+	     field = field->next)
+		format->fields_end = MAX(format->fields_end, field->offset + field->size);
 }
 
 struct tep_event *dat_formats_event(struct dat_formats *formats, int id)
 {
 	struct format *format = format_to_parse(formats, id);
 
-	if (format && !format->parsed) {
-		dat_formats_lock();
-
-		struct tep_handle *tep = dat_formats_tep(formats);
-
-		/* A print format that cannot be parsed still leaves the fields. */
-		tep_parse_event(tep, (const char *)format->text.at, cursor_left(&format->text),
-				format->system);
-		format->event = tep_find_event(tep, id);
-		format->parsed = true;
-		format->prints_common_fields = memmem(format->text.at, cursor_left(&format->text),
-						      COMMON_FIELD_USE, strlen(COMMON_FIELD_USE));
-		dat_formats_unlock();
-	}
+	if (format && !format->parsed)
+		format_parse(formats, format);
 	return format ? format->event : NULL;
+}
+
+static bool is_safe_to_print(const struct dat_formats *formats, const struct format *format,
+			     struct tep_record *record)
+{
+	unsigned long long address;
+
+	if (!(format->event->flags & TEP_EVENT_FL_ISBPRINT))
+		return !format->needs_guard || print_is_safe(format->event, record);
+	return !tep_read_number_field(tep_find_field(format->event, "fmt"), record->data,
+				      &address) &&
+	       printk_is_safe(format->event, record,
+			      g_hash_table_lookup(formats->printk_strings, &address));
+}
+
+void dat_formats_print(struct dat_formats *formats, int id, struct tep_record record,
+		       struct trace_seq *text)
+{
+	const struct format *format = format_by_id(formats, id);
+	const int flags = format->event->flags;
+	g_autofree void *padded = NULL;
+
+	/* The library reads all of a last array, of which the record may hold only a part. */
+	if (format->fields_end > record.size) {
+		padded = g_malloc0(format->fields_end + DAT_RECORD_SLACK);
+		record.data = memcpy(padded, record.data, record.size);
+	}
+	if (!is_safe_to_print(formats, format, &record))
+		format->event->flags |= TEP_EVENT_FL_FAILED | TEP_EVENT_FL_NOHANDLE;
+	tep_print_event(formats->tep, text, &record, "%s", TEP_PRINT_INFO);
+	/* The library also sets the first for good, after one bad record. */
+	format->event->flags = flags;
 }
 
 struct dat_field dat_formats_field(struct dat_formats *formats, int id, const char *name)

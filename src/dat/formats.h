@@ -11,6 +11,7 @@
 #include <event-parse.h>
 
 #include "dat/block.h"
+#include "dat/format_list.h"
 #include "dat/symbols.h"
 
 struct dat_formats;
@@ -32,7 +33,7 @@ struct dat_formats *dat_formats_twin(struct dat_formats *original);
 
 void dat_formats_free(struct dat_formats *formats);
 
-/* -1 if the file has no such event. Needs no lock. */
+/* -1 if the file has no such event, or its fields are malformed. Needs no lock. */
 int dat_formats_id(const struct dat_formats *formats, const char *system, const char *name);
 
 /* "system/name", or NULL. Needs no lock. */
@@ -47,6 +48,16 @@ struct dat_field dat_formats_field(struct dat_formats *formats, int id, const ch
 
 /* Whether every field, and all that a field points at, lies within the record. */
 bool dat_formats_fits(struct dat_formats *formats, const struct dat_event *event);
+
+/*
+ * Adds the text of a record that fits its format. One that the library cannot print safely comes
+ * out as its bare fields.
+ */
+void dat_formats_print(struct dat_formats *formats, int id, struct tep_record record,
+		       struct trace_seq *text);
+
+/* An array of struct format_text: as much of each format as libtraceevent may be given. */
+GArray *dat_formats_checked_texts(const struct dat_formats *formats);
 
 /* Whether the event's text can show its pid or flags. */
 bool dat_formats_prints_common_fields(struct dat_formats *formats, int id);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reading and unpacking a file's bytes. */
 #include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -9,6 +10,9 @@
 #include "dat/file.h"
 
 #define PACKED_HEADER_SIZE 8
+#define SEARCH_STEP 4096
+/* A section up to this size may unpack from any number of bytes. */
+#define SMALL_SECTION_SIZE 65536
 
 static const char *const section_names[DAT_N_SECTIONS] = {
 	"page header", "ftrace formats", "event formats",
@@ -21,8 +25,24 @@ static int check_range(const struct dat_file *file, uint64_t offset, uint64_t si
 	if (offset > file->size || size > file->size - offset)
 		return error_set(err, -EBADMSG,
 				 "%" PRIu64 " bytes at offset %" PRIu64
-				 " lie beyond the end of the file",
+				 " lie beyond the end of the file, which is cut short",
 				 size, offset);
+	return 0;
+}
+
+int dat_file_check_unwritten(const struct dat_file *file, struct error *err)
+{
+	struct stat now;
+
+	if (fstat(file->fd, &now))
+		return error_set(err, -ESTALE, "%s", g_strerror(errno));
+	if ((uint64_t)now.st_size < file->size)
+		return error_set(err, -ESTALE,
+				 "the file has shrunk since it was opened; open it again");
+	if ((uint64_t)now.st_size > file->size || now.st_mtim.tv_sec != file->modified.tv_sec ||
+	    now.st_mtim.tv_nsec != file->modified.tv_nsec)
+		return error_set(err, -ESTALE,
+				 "the file has changed since it was opened; open it again");
 	return 0;
 }
 
@@ -35,13 +55,37 @@ int dat_file_read(const struct dat_file *file, uint64_t offset, void *bytes, siz
 		const ssize_t got = TEMP_FAILURE_RETRY(
 			pread(file->fd, (char *)bytes + done, size - done, (off_t)(offset + done)));
 
+		if (!got && dat_file_check_unwritten(file, err))
+			return -ESTALE;
 		if (got <= 0)
 			return error_set(err, -EIO, "cannot read at offset %" PRIu64 ": %s",
-					 offset + done,
-					 got ? g_strerror(errno) : "the file has shrunk");
+					 offset + done, g_strerror(got ? errno : ENODATA));
 		done += got;
 	}
-	return 0;
+	/* Afterwards, as a writer sets the time before it touches the content. */
+	return dat_file_check_unwritten(file, err);
+}
+
+uint64_t dat_file_search(const struct dat_file *file, uint64_t from, uint64_t until, size_t width,
+			 bool (*matches)(const uint8_t *bytes, const void *context),
+			 const void *context)
+{
+	const uint64_t end = MIN(until, file->size);
+	uint8_t bytes[SEARCH_STEP];
+	struct error err;
+
+	while (from < end && end - from >= width) {
+		const size_t size = MIN(sizeof(bytes), end - from);
+		const int status = dat_file_read(file, from, bytes, size, &err);
+
+		if (status == -ESTALE)
+			break;
+		for (size_t at = 0; !status && at + width <= size; at++)
+			if (matches(bytes + at, context))
+				return from + at;
+		from += size - width + 1;
+	}
+	return until;
 }
 
 static void zstd_context_free(void *context)
@@ -58,16 +102,20 @@ static const char *unpack(enum dat_compression compression, const void *packed, 
 	if (compression == DAT_COMPRESSION_ZSTD) {
 		if (!g_private_get(&zstd_context))
 			g_private_set(&zstd_context, ZSTD_createDCtx());
+		if (!g_private_get(&zstd_context))
+			return g_strerror(ENOMEM);
 		*size = ZSTD_decompressDCtx(g_private_get(&zstd_context), bytes, *size, packed,
 					    packed_size);
 		return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
 	}
 	if (compression == DAT_COMPRESSION_ZLIB) {
-		uLongf length = *size;
-		const int status = uncompress(bytes, &length, packed, packed_size);
+		uLong length = *size, used = packed_size;
+		const int status = uncompress2(bytes, &length, packed, &used);
 
 		*size = length;
-		return status == Z_OK ? NULL : zError(status);
+		if (status == Z_OK)
+			return used == packed_size ? NULL : "it ends before its header says";
+		return zError(status);
 	}
 	return "the file names no compressor";
 }
@@ -109,11 +157,16 @@ GBytes *dat_file_extent(const struct dat_file *file, const struct dat_extent *ex
 		packed_size = cursor_u32(&in);
 		size = cursor_u32(&in);
 	}
-	if (MAX(size, packed_size) > DAT_MAX_SECTION_SIZE) {
+
+	const uint64_t stored = extent->compressed ? MIN(packed_size, extent->size) : size;
+	const uint64_t most =
+		MIN(SMALL_SECTION_SIZE + stored * DAT_MAX_EXPANSION, DAT_MAX_SECTION_SIZE);
+
+	if (MAX(size, packed_size) > most) {
 		error_describe(err,
 			       "the section at offset %" PRIu64 " claims %" PRIu64
-			       " bytes; the limit is %d",
-			       extent->offset, MAX(size, packed_size), DAT_MAX_SECTION_SIZE);
+			       " bytes; the limit for it is %" PRIu64,
+			       extent->offset, MAX(size, packed_size), most);
 		return NULL;
 	}
 
@@ -148,6 +201,7 @@ char *dat_file_section_text(struct dat_file *file, enum dat_section section)
 	const struct cursor text = cursor_take(&in, length);
 
 	if (in.overran && g_bytes_get_size(content))
-		dat_file_damage(file, "%s: the text is cut short", section_names[section]);
+		dat_file_damage(file, "%s: the text at offset %" PRIu64 " is cut short",
+				section_names[section], file->sections[section].offset);
 	return cursor_dup_text(&text);
 }

@@ -7,6 +7,7 @@
 #define VCPU_RECORD_SIZE 8
 #define MAX_TSC_SHIFT 63
 #define MAX_GUESTS 32768
+#define MAX_VCPUS_OF_ALL_GUESTS (1 << 20)
 
 char *active_clock(const struct cursor *text)
 {
@@ -64,7 +65,7 @@ static int trace_id_parse(struct cursor *in, uint64_t *trace_id, struct error *e
 static int guest_set_thread(struct dat_guest *guest, uint64_t cpu, int32_t tid, struct error *err)
 {
 	if (cpu >= DAT_MAX_CPUS)
-		return error_set(err, -E2BIG,
+		return error_set(err, -EBADMSG,
 				 "GUEST option lists vCPU %" PRIu64 "; the limit is %d", cpu,
 				 DAT_MAX_CPUS);
 	if (cpu >= guest->n_vcpus)
@@ -88,6 +89,9 @@ static int guest_binary_parse(struct cursor *in, struct dat_guest *guest, struct
 	if (n_vcpus > cursor_left(in) / VCPU_RECORD_SIZE)
 		return error_set(err, -EBADMSG, "GUEST option lists %u vCPUs in %zu bytes", n_vcpus,
 				 cursor_left(in));
+	if (n_vcpus > DAT_MAX_CPUS)
+		return error_set(err, -E2BIG, "a guest's %u vCPUs are beyond the limit of %d",
+				 n_vcpus, DAT_MAX_CPUS);
 	for (uint32_t i = 0; i < n_vcpus && !status; i++) {
 		const uint32_t cpu = cursor_u32(in);
 
@@ -120,14 +124,23 @@ static int guest_option_parse(struct dat_file *file, struct cursor *in, struct e
 	struct dat_guest guest = {0};
 
 	if (file->guests->len == MAX_GUESTS)
-		return error_set(err, -E2BIG, "more than %d GUEST options", MAX_GUESTS);
+		return error_set(err, -E2BIG, "more GUEST options than the limit of %d",
+				 MAX_GUESTS);
 
-	const int status = is_text ? guest_text_parse((const char *)in->at, &guest, err)
-				   : guest_binary_parse(in, &guest, err);
+	int status = is_text ? guest_text_parse((const char *)in->at, &guest, err)
+			     : guest_binary_parse(in, &guest, err);
 	struct dat_guest *earlier = (struct dat_guest *)dat_file_guest(file, guest.trace_id);
 	struct dat_guest unused = guest;
 
+	file->n_guest_vcpus += guest.n_vcpus;
+	if (file->n_guest_vcpus > MAX_VCPUS_OF_ALL_GUESTS)
+		status = error_set(err, -E2BIG,
+				   "the guests together have more vCPUs than the limit of %d",
+				   MAX_VCPUS_OF_ALL_GUESTS);
 	if (!status && !earlier) {
+		g_hash_table_insert(file->guest_places,
+				    g_memdup2(&guest.trace_id, sizeof(guest.trace_id)),
+				    GUINT_TO_POINTER(file->guests->len));
 		g_array_append_val(file->guests, guest);
 		return 0;
 	}
@@ -144,8 +157,10 @@ static int cpu_count_parse(struct dat_file *file, struct cursor *in, struct erro
 {
 	const uint32_t n_cpus = cursor_u32(in);
 
-	if (in->overran || n_cpus > DAT_MAX_CPUS)
-		return error_set(err, -EBADMSG, "CPUCOUNT option is cut short or beyond %d",
+	if (in->overran)
+		return error_set(err, -EBADMSG, "CPUCOUNT option is cut short");
+	if (n_cpus > DAT_MAX_CPUS)
+		return error_set(err, -EBADMSG, "CPUCOUNT option: " CPU_LIMIT_ERROR, n_cpus,
 				 DAT_MAX_CPUS);
 	file->n_cpus = (int)n_cpus;
 	return 0;
@@ -215,10 +230,9 @@ bool option_is_stock_only(uint16_t id, struct cursor in)
 	}
 }
 
-void option_parse(struct dat_file *file, uint16_t id, struct cursor in)
+int option_parse(struct dat_file *file, struct option *option, struct error *err)
 {
-	struct error err;
-
-	if (!option_is_stock_only(id, in) && option_dispatch(file, id, &in, &err))
-		dat_file_damage(file, "%s", err.text);
+	if (option_is_stock_only(option->id, option->payload))
+		return 0;
+	return option_dispatch(file, option->id, &option->payload, err);
 }

@@ -73,8 +73,8 @@ char *dat_task_state_name(struct dat_formats *formats, int64_t state)
 	const int id = dat_formats_id(formats, "sched", "sched_switch");
 	const struct dat_field field = dat_formats_field(formats, id, "prev_state");
 	struct tep_event *event = dat_formats_event(formats, id);
-	uint8_t data[MAX_RECORD_SIZE] = {0};
-	struct tep_record record = {.data = data, .size = sizeof(data)};
+	uint8_t data[MAX_RECORD_SIZE + DAT_RECORD_SLACK] = {0};
+	struct tep_record record = {.data = data, .size = MAX_RECORD_SIZE};
 	struct trace_seq text;
 
 	trace_seq_init(&text);
@@ -82,7 +82,7 @@ char *dat_task_state_name(struct dat_formats *formats, int64_t state)
 		store_uint(data, sizeof(uint16_t), field.big_endian, id);
 		store_uint(data + field.offset, field.size, field.big_endian, state);
 		event->flags |= TEP_EVENT_FL_NOHANDLE;
-		tep_print_event(event->tep, &text, &record, "%s", TEP_PRINT_INFO);
+		dat_formats_print(formats, id, record, &text);
 	}
 	trace_seq_terminate(&text);
 

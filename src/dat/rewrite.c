@@ -91,7 +91,7 @@ static int write_options6(struct rewrite *rewrite, uint64_t old_size, uint64_t *
 		/* trace-cmd maps the data, so it must move by whole pages. */
 		const uint64_t growth = bytes->len - MIN(bytes->len, old_size);
 
-		rewrite->move = (growth + file->page_size - 1) / file->page_size * file->page_size;
+		rewrite->move = round_up(growth, file->page_size);
 	}
 	*size = bytes->len;
 	return dat_sink_write(rewrite->sink, file->options_start, bytes->data, bytes->len, err);
@@ -143,7 +143,7 @@ static bool is_cut_short(const struct dat_file *file)
 {
 	ptr_array_for_each(const struct dat_buffer, buffer, file->buffers)
 		array_for_each(const struct dat_cpu, cpu, buffer->cpus)
-			if (cpu->data.size > file->size - MIN(cpu->data.offset, file->size))
+			if (dat_file_holds(file, cpu->data.offset, cpu->data.size) < cpu->data.size)
 				return true;
 	return false;
 }
@@ -185,6 +185,13 @@ int dat_rewrite(const struct dat_file *file, const struct dat_edit *edit,
 {
 	struct rewrite rewrite = {file, edit, sink, 0};
 	const bool edited = edit->dropped || edit->drops_stock_only || edit->added->len;
+
+	if (edited && file->salvaged)
+		return error_set(
+			err, -EBADMSG,
+			"%s is cut short or its tables are damaged, so it cannot take options",
+			file->path);
+
 	const int status = !edited		? copy_start(&rewrite, file->size, err)
 			   : file->version == 6 ? rewrite6(&rewrite, err)
 						: rewrite7(&rewrite, err);

@@ -48,5 +48,8 @@ int dat_sink_copy(const struct dat_sink *sink, uint64_t offset, const struct dat
 		if (sink->report && !sink->report(sink->context, (double)from / (double)file->size))
 			return error_set(err, -ECANCELED, "cancelled");
 	}
-	return 0;
+	if (!dat_file_check_unwritten(file, err))
+		return 0;
+	error_prefix(err, file->path);
+	return -ESTALE;
 }

@@ -70,7 +70,7 @@ static bool layout_parse(struct cursor in, const struct layout *layout, struct c
 
 	const size_t n_tables = layout->per_cpu ? cursor_u32(&in) : 1;
 
-	if (n_tables > DAT_MAX_CPUS)
+	if (n_tables > MIN(DAT_MAX_CPUS, cursor_left(&in) / sizeof(uint32_t)))
 		return false;
 
 	const size_t surplus = layout->uneven ? surplus_samples(in, n_tables) : 0;

@@ -16,7 +16,7 @@ void window_clear(struct window *window)
 
 static uint64_t window_left(const struct window *window)
 {
-	return window->file->size - MIN(window->offset, window->file->size);
+	return dat_file_holds(window->file, window->offset, UINT64_MAX);
 }
 
 void window_skip(struct window *window, uint64_t size)
@@ -27,8 +27,7 @@ void window_skip(struct window *window, uint64_t size)
 		window->offset += size;
 }
 
-/* Up to `size` bytes at the current offset: fewer only at the end of the file, or on failure. */
-static struct cursor window_peek(struct window *window, uint64_t size)
+struct cursor window_peek(struct window *window, uint64_t size)
 {
 	struct error err;
 

@@ -4,10 +4,9 @@
 #include "base/array.h"
 #include "vm/packets.h"
 
-struct machine *machine_open(const char *path, struct error *err)
+static struct machine *machine_new(struct dat_file *file)
 {
 	static int n_opened;
-	struct dat_file *file = dat_file_open(path, err);
 
 	if (!file)
 		return NULL;
@@ -23,6 +22,16 @@ struct machine *machine_open(const char *path, struct error *err)
 		machine->sources[i] = (struct dat_source){file, dat_file_buffer(file, i),
 							  &machine->clock, machine};
 	return machine;
+}
+
+struct machine *machine_open(const char *path, struct error *err)
+{
+	return machine_new(dat_file_open(path, err));
+}
+
+struct machine *machine_reopen(const struct machine *machine, struct error *err)
+{
+	return machine_new(dat_file_reopen(machine->file, err));
 }
 
 void machine_free(struct machine *machine)

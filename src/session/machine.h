@@ -75,6 +75,8 @@ struct machine {
 };
 
 struct machine *machine_open(const char *path, struct error *err);
+/* A new machine from the same content; fails if the file has been written to. */
+struct machine *machine_reopen(const struct machine *machine, struct error *err);
 void machine_free(struct machine *machine);
 
 struct dat_formats *machine_formats(struct machine *machine);

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "base/array.h"
-#include "base/files.h"
 #include "session/clocks.h"
 
 struct session *session_new(const struct session_options *options)
@@ -29,17 +28,12 @@ struct session *session_reopen(const struct session *session, struct error *err)
 	struct session *copy = session_new(&session->options);
 
 	ptr_array_for_each(const struct machine, original, session->machines) {
-		/* By descriptor: the name may be another file's by now. */
-		g_autofree char *path = descriptor_path(original->file->fd);
-		struct machine *machine = machine_open(path, err);
+		struct machine *machine = machine_reopen(original, err);
 
 		if (!machine) {
-			error_prefix(err, original->file->path);
 			session_free(copy);
 			return NULL;
 		}
-		g_free(machine->file->path);
-		machine->file->path = g_strdup(original->file->path);
 		machine->kvm = original->kvm;
 		machine->manual = original->manual;
 		if (original->manual.tids)

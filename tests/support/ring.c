@@ -2,6 +2,7 @@
 #include "support/ring.h"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -104,8 +105,11 @@ struct dat_cpu *ring_end_cpu(struct ring *ring, int id)
 {
 	const size_t start = ring->cpu_start, size = ring->bytes->len - start;
 	const struct dat_cpu cpu = {.id = id, .data = {start, size, false}};
+	struct stat status;
 
 	assert_int_equal(write(ring->file.fd, ring->bytes->data + start, size), size);
+	assert_int_equal(fstat(ring->file.fd, &status), 0);
+	ring->file.modified = status.st_mtim;
 	ring->file.size = ring->cpu_start = ring->bytes->len;
 	ring->file.n_cpus = id + 1;
 	g_array_append_val(ring->buffer.cpus, cpu);

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Print formats for one record, with the text that each must give."""
+import struct
+
+from support.clock_cases import MARK_ID
+
+FIELDS = (("unsigned short common_type", 0, 2), ("unsigned char common_flags", 2, 1),
+          ("unsigned char common_preempt_count", 3, 1), ("int common_pid", 4, 4), None,
+          ("int six", 8, 4), ("int zero", 12, 4), ("int minus", 16, 4), ("u8 bytes[4]", 20, 4),
+          ("__data_loc char[] word", 24, 4), ("__data_loc u8[] none", 28, 4), None)
+RECORD = struct.pack("<HHIiii4BHHHH4s", MARK_ID, 0, 1, 6, 0, -100000, 1, 2, 3, 4, 32, 4, 32, 0, b"abc")
+BARE = "[FAILED TO PARSE] six=6 zero=0 minus=-100000 bytes=ARRAY[01, 02, 03, 04] word=abc none="
+
+SAFE = {
+    '"%d", REC->six / 2': "3",
+    '"%d", 12 / REC->six': "2",
+    '"%d", 4096 / (1 << 10)': "4",
+    '"%d", REC->zero ? REC->six / REC->zero : 7': "7",
+    '"%d %d", (REC)->six % 4, (u8)REC->minus': "2 96",
+    '"%d", REC->bytes[(REC->six - 4)]': "3",
+    '"%.*s", REC->six - 4, __get_str(word)': "ab",
+    '"%s", __print_hex(REC->bytes, REC->six - 3)': "01 02 03",
+    '"%s", __print_hex(__get_dynamic_array(word), __get_dynamic_array_len(word))': "61 62 63 00",
+    '"%s", __print_symbolic(REC->six, { 5, "five" }, { 2 + 4, "six" })': "six",
+    '"%s", __print_flags(REC->six, "|", { 1 << 1, "two" }, { 4, "four" }, { 0, ((void *)0) })': "two|four",
+    '"%pI4", REC->bytes': "1.2.3.4",
+    '"%zu", sizeof(unsigned) * sizeof(long)': "32",
+}
+# Each of these crashes libtraceevent 1.7.1, or has it read beyond the record or pad without end.
+UNSAFE = dict.fromkeys((
+    '"%d", 1 / 0',
+    '"%d", 1000 / HZ',
+    '"%d", REC->six / 2 / 4',
+    '"%d", REC->six / REC->zero',
+    '"%d", REC->six % (REC->six - 6)',
+    '"%d", REC->bytes[(REC->minus * 10000)]',
+    '"%d", REC->six ? 1 : REC->bytes[1]',
+    '"%d", REC->bytes[1][1]',
+    '"%d", REC->six ? 1 : sizeof(struct page)',
+    '"%zu", sizeof(int)',
+    '"%.*s", REC->minus, __get_str(word)',
+    '"%999999999d", REC->six',
+    '"%ls", __get_str(word)',
+    '"%s", __print_hex(REC->bytes, REC->minus)',
+    '"%s", __print_hex(__get_str(word), 1)',
+    '"%s", __print_array(REC->bytes, 100000000, 4)',
+    '"%s", __get_cpumask(none)',
+    '"%d", __le16_to_cpup(REC->six)',
+    '"%d", ' + "(" * 100000 + "1" + ")" * 100000,
+), BARE)
+
+
+def text(print_format):
+    lines = ("\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:1;\n" % field if field else "\n" for field in FIELDS)
+    return f"name: mark\nID: {MARK_ID}\nformat:\n{''.join(lines)}print fmt: {print_format}\n"
