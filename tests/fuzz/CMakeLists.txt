@@ -6,6 +6,8 @@ list(FILTER support EXCLUDE REGEX "/replay\\.c$")
 add_library(fuzz-support STATIC ${support})
 target_include_directories(fuzz-support PUBLIC .)
 target_link_libraries(fuzz-support PUBLIC vmshark-core)
+target_compile_definitions(fuzz-support PUBLIC
+	FUZZ_SAMPLE="${PROJECT_SOURCE_DIR}/tests/data/two-guests/trace.dat")
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=fuzzer-no-link")
 	target_link_options(fuzz-support INTERFACE -fsanitize=fuzzer)
 	# The estimators compare no input byte, and tracing their comparisons is slow.
