@@ -27,7 +27,7 @@ static unsigned n_threads;
 
 static bool work_once(struct parallel_loop *loop)
 {
-	const size_t index = loop->next++;
+	const size_t index = atomic_fetch_add_explicit(&loop->next, 1, memory_order_relaxed);
 
 	if (index >= loop->n)
 		return false;
@@ -48,8 +48,12 @@ static void loop_release(struct parallel_loop *loop)
 	g_free(loop);
 }
 
-static void help(void *loop, G_GNUC_UNUSED void *unused)
+static void help(void *data, G_GNUC_UNUSED void *unused)
 {
+	struct parallel_loop *loop = data;
+
+	/* Pairs with the store in loop_start(), as ThreadSanitizer cannot see the pool's lock. */
+	(void)atomic_load(&loop->references);
 	while (work_once(loop))
 		;
 	loop_release(loop);
@@ -88,12 +92,12 @@ static struct parallel_loop *loop_start(size_t n, parallel_step work, void *cont
 {
 	struct parallel_loop *loop = g_malloc0(sizeof(*loop) + n * sizeof(*loop->done));
 
-	loop->references = n_helpers + 1;
 	loop->n = n;
 	loop->work = work;
 	loop->context = context;
 	pthread_mutex_init(&loop->lock, NULL);
 	pthread_cond_init(&loop->progress, NULL);
+	atomic_store(&loop->references, n_helpers + 1);
 	for (unsigned i = 0; i < n_helpers; i++)
 		g_thread_pool_push(helpers, loop, NULL);
 	return loop;

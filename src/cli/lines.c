@@ -111,7 +111,7 @@ static void append_members(GString *line, json_object *object)
 {
 	const char *text = json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	g_string_append_len(line, text + 1, (gssize)strlen(text) - 2);
+	text_append_json(line, text + 1, strlen(text) - 2);
 	json_object_put(object);
 }
 

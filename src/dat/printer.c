@@ -208,15 +208,13 @@ static bool is_reentrant(const struct tep_event *format)
 	return !format->handler || g_strv_contains(known, format->name);
 }
 
-static void print_by_library(struct dat_printer *printer, const struct dat_event *event,
-			     const char *part)
+static void print_by_library(struct dat_printer *printer, const struct dat_event *event)
 {
-	struct tep_record record = dat_event_record(event);
 	const bool locked = !is_reentrant(dat_formats_event(printer->formats, event->id));
 
 	if (locked)
 		dat_formats_lock();
-	tep_print_event(dat_formats_tep(printer->formats), &printer->text, &record, "%s", part);
+	dat_formats_print(printer->formats, event->id, dat_event_record(event), &printer->text);
 	if (locked)
 		dat_formats_unlock();
 }
@@ -251,7 +249,7 @@ const char *dat_printer_print(struct dat_printer *printer, const struct dat_even
 	else if (is_graph)
 		print_graph(printer, event);
 	else
-		print_by_library(printer, event, TEP_PRINT_INFO);
+		print_by_library(printer, event);
 	return finish(&printer->text);
 }
 
@@ -273,8 +271,11 @@ const char *dat_printer_info(struct dat_printer *printer, const struct dat_event
 
 const char *dat_printer_latency(struct dat_printer *printer, const struct dat_event *event)
 {
+	struct tep_record record = dat_event_record(event);
+
 	trace_seq_reset(&printer->text);
 	if (dat_formats_fits(printer->formats, event))
-		print_by_library(printer, event, TEP_PRINT_LATENCY);
+		tep_print_event(dat_formats_tep(printer->formats), &printer->text, &record, "%s",
+				TEP_PRINT_LATENCY);
 	return finish(&printer->text);
 }

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* Twice this fits below any time. */
+#define MAX_FALL 0x1p60
+
 /* How far a shift can move times back, from one event to any later one. */
 static double shift_fall(const struct clock_shift *shift, int cpu)
 {
@@ -56,7 +59,7 @@ uint32_t dat_cpu_seek(const struct dat_source *source, const struct dat_cpu *cpu
 	uint32_t low = 0, high = cpu->blocks->len;
 	struct dat_run run = {0};
 
-	if (high <= 2 || cpu->leaps_back || !(fall < CLOCK_TIME_LIMIT / 4))
+	if (high <= 2 || cpu->leaps_back || !(fall < MAX_FALL))
 		return 0;
 
 	const int64_t early = clock_saturate(time) - (int64_t)(2 * fall);

@@ -168,6 +168,8 @@ static size_t sort_earliest(struct scratch *scratch, const struct dat_event **or
 
 static struct dat_batch slice_events(const struct dat_sorter *sorter, const struct slice *slice)
 {
+	if (!slice->n_events)
+		return (struct dat_batch){0};
 	return (struct dat_batch){(const struct dat_event **)sorter->order->data + slice->position,
 				  slice->n_events};
 }

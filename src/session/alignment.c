@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/alignment.h"
 
+#include "dat/file.h"
+
 void manual_alignment_clear(struct manual_alignment *manual)
 {
 	g_clear_pointer(&manual->tids, g_array_unref);
@@ -27,6 +29,8 @@ bool manual_alignment_parse_map(struct manual_alignment *manual, const char *tex
 	guint64 tid;
 
 	g_clear_pointer(&manual->tids, g_array_unref);
+	if (g_strv_length(words) > DAT_MAX_CPUS)
+		return false;
 	for (char **word = words; *word; word++) {
 		if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, INT32_MAX, &tid, NULL))
 			return false;

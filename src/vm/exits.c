@@ -5,6 +5,8 @@
  */
 #include "vm/exits.h"
 
+#include <pthread.h>
+
 #include "base/array.h"
 #include "base/parallel.h"
 #include "clock/select.h"
@@ -23,7 +25,7 @@ struct exit_index {
 	GPtrArray *vcpus;
 	unsigned grouping;
 	struct ledger **ledgers; /* by vCPU; keys are label, guest pid, bucket */
-	GMutex labels_lock;
+	pthread_mutex_t labels_lock;
 	struct interner *labels; /* keys are the interned reason, detail and function */
 };
 
@@ -41,15 +43,16 @@ static uint32_t label_new(struct exit_index *index, const struct vcpu *vcpu, uin
 	g_autofree char *detail = index->grouping & BY_DETAIL ? kvm_detail_name(&site) : NULL;
 	const char *function =
 		index->grouping & BY_FUNCTION ? vcpu_guest_function(vcpu, site.pc) : NULL;
+
+	/* Around the interning too, whose own lock ThreadSanitizer cannot see. */
+	pthread_mutex_lock(&index->labels_lock);
+
 	const struct key key = {{(uintptr_t)g_intern_string(reason),
 				 (uintptr_t)g_intern_string(detail),
 				 (uintptr_t)g_intern_string(function)}};
-
-	g_mutex_lock(&index->labels_lock);
-
 	const uint32_t label = interner_number(index->labels, key);
 
-	g_mutex_unlock(&index->labels_lock);
+	pthread_mutex_unlock(&index->labels_lock);
 	return label;
 }
 
@@ -116,7 +119,7 @@ struct exit_index *exit_index_new(const GPtrArray *vcpus, unsigned grouping)
 	index->grouping = grouping;
 	index->ledgers = g_new0(struct ledger *, vcpus->len);
 	index->labels = interner_new();
-	g_mutex_init(&index->labels_lock);
+	pthread_mutex_init(&index->labels_lock, NULL);
 	parallel_for(vcpus->len, vcpu_file, NULL, index);
 	return index;
 }
@@ -130,7 +133,7 @@ void exit_index_free(struct exit_index *index)
 	g_free(index->ledgers);
 	g_ptr_array_unref(index->vcpus);
 	interner_free(index->labels);
-	g_mutex_clear(&index->labels_lock);
+	pthread_mutex_destroy(&index->labels_lock);
 	g_free(index);
 }
 
