@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include "controller.hpp"
+#include "list_tuning.hpp"
 
 static QPointer<Controller> controller;
 
@@ -15,6 +16,7 @@ static void start()
 		return;
 	kshark_draw_on_one_thread();
 	Q_INIT_RESOURCE(icons);
+	tuneEventList(window);
 	controller = new Controller(window);
 }
 

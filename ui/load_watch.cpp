@@ -21,7 +21,7 @@ QString progressText(const QString &machine, double fraction)
 	return QString("Reading %1: %2%").arg(machine, QString::number(int(fraction * PERCENT)));
 }
 
-bool isFromUser(const QEvent *event)
+bool isFromUserToStock(const QObject *receiver, const QEvent *event)
 {
 	switch (event->type()) {
 	case QEvent::MouseButtonPress:
@@ -31,6 +31,8 @@ bool isFromUser(const QEvent *event)
 	case QEvent::Wheel:
 	case QEvent::KeyPress:
 	case QEvent::ContextMenu:
+		return receiver->isWidgetType() &&
+		       Stock::isStock(static_cast<const QWidget *>(receiver)->window());
 	case QEvent::Shortcut:
 		return true;
 	default:
@@ -62,7 +64,7 @@ bool LoadWatch::eventFilter(QObject *receiver, QEvent *event)
 	if (event->type() == QEvent::Show && qobject_cast<QErrorMessage *>(receiver))
 		Q_EMIT complaining(receiver->findChild<QTextEdit *>());
 	/* KernelShark would act on rows that the other thread is freeing. */
-	return isFromUser(event) && !receiver->isWindowType() && !QApplication::activeModalWidget();
+	return isFromUserToStock(receiver, event);
 }
 
 void LoadWatch::watch(QWidget *load)

@@ -67,6 +67,7 @@ bool Opener::admit(const QString &path, admission_way way)
 	QErrorMessage box(_stock.window());
 
 	text_complain("%s", err.text);
+	box.setModal(true);
 	box.setWindowTitle("Not opened");
 	box.findChild<QCheckBox *>()->hide();
 	box.resize(ERROR_COLUMNS * box.fontMetrics().averageCharWidth(),

@@ -4,12 +4,14 @@
 #include <QApplication>
 #include <QLabel>
 
+#include "stock.hpp"
+
 namespace {
 
-bool isStock(const QWidget *widget)
+bool liesInStockPart(const QWidget *widget)
 {
 	for (; widget && !widget->inherits("KsMainWindow"); widget = widget->parentWidget()) {
-		if (QByteArray(widget->metaObject()->className()).startsWith("Ks"))
+		if (Stock::isStock(widget))
 			return true;
 		if (widget->isWindow())
 			break;
@@ -19,7 +21,7 @@ bool isStock(const QWidget *widget)
 
 void makePlain(QLabel *label)
 {
-	if (label && label->textFormat() == Qt::AutoText && isStock(label))
+	if (label && label->textFormat() == Qt::AutoText && liesInStockPart(label))
 		label->setTextFormat(Qt::PlainText);
 }
 

@@ -124,6 +124,11 @@ bool Stock::isLoadWindow(const QObject *object)
 	return object->inherits(LOAD_WINDOW);
 }
 
+bool Stock::isStock(const QObject *object)
+{
+	return g_str_has_prefix(object->metaObject()->className(), "Ks");
+}
+
 kshark_config_doc *Stock::savedSession() const
 {
 	/* An object points two words into its class's table. */

@@ -41,6 +41,9 @@ public:
 	static QWidget *loadInProgress();
 	static bool isLoadWindow(const QObject *object);
 
+	/* Whether its class is one of KernelShark's own. */
+	static bool isStock(const QObject *object);
+
 	QMainWindow *window() const { return _window; }
 	QMenu *menu(const QString &title) const;
 	void enlarge();
