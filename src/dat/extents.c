@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/array.h"
+#include "dat/block.h"
 #include "dat/layout.h"
 
 struct claim {
@@ -71,8 +72,14 @@ static bool is_misplaced(const struct dat_file *file, const struct claim *first,
 {
 	const GArray *cpus = first->buffer->cpus;
 	const struct dat_cpu *successor = first->cpu + 1;
+	const struct dat_extent *data = &second->cpu->data;
+	struct dat_block chunk;
+	struct error err;
 
-	if (second->order < first->order || second->cpu->data.offset == first->cpu->data.offset)
+	if (data->compressed &&
+	    dat_chunk_read(file, data->offset + DAT_CHUNK_COUNT_SIZE, &chunk, &err))
+		return true;
+	if (second->order < first->order || data->offset == first->cpu->data.offset)
 		return true;
 	return successor < (const struct dat_cpu *)cpus->data + cpus->len &&
 	       successor->data.offset == round_up(claim_end(file, first), first->buffer->page_size);

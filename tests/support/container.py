@@ -88,3 +88,9 @@ class Container:
         """Of those that lie wholly between the start of a plain page and `end`."""
         return sum(is_event and at <= end for page in range(start, end, PAGE)
                    for at, is_event in self.records(page))
+
+
+def patch(path, at, data):
+    with open(path, "r+b") as file:
+        file.seek(at)
+        file.write(data)

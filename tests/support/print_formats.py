@@ -4,17 +4,17 @@ import struct
 
 from support.clock_cases import MARK_ID
 
-FIELDS = (("unsigned short common_type", 0, 2), ("unsigned char common_flags", 2, 1),
-          ("unsigned char common_preempt_count", 3, 1), ("int common_pid", 4, 4), None,
-          ("int six", 8, 4), ("int zero", 12, 4), ("int minus", 16, 4), ("u8 bytes[4]", 20, 4),
-          ("__data_loc char[] word", 24, 4), ("__data_loc u8[] none", 28, 4), None)
-RECORD = struct.pack("<HHIiii4BHHHH4s", MARK_ID, 0, 1, 6, 0, -100000, 1, 2, 3, 4, 32, 4, 32, 0, b"abc")
+COMMON = (("unsigned short common_type", 0, 2), ("unsigned char common_flags", 2, 1),
+          ("unsigned char common_preempt_count", 3, 1), ("int common_pid", 4, 4))
+FIELDS = (("int six", 8, 4), ("int zero", 12, 4), ("int minus", 16, 4), ("u8 bytes[4]", 20, 4),
+          ("__data_loc char[] word", 24, 4), ("__data_loc u8[] none", 28, 4))
+RECORD = struct.pack("<HHIiii4BHHHH4s", MARK_ID, 0, 1, 6, 0, -100000, 1, 2, 3, 4, 32, 4, 35, 0, b"abc")
 BARE = "[FAILED TO PARSE] six=6 zero=0 minus=-100000 bytes=ARRAY[01, 02, 03, 04] word=abc none="
 
 SAFE = {
     '"%d", REC->six / 2': "3",
     '"%d", 12 / REC->six': "2",
-    '"%d", 4096 / (1 << 10)': "4",
+    '"%d", REC->six * (12 / (2 * 3))': "12",
     '"%d", REC->zero ? REC->six / REC->zero : 7': "7",
     '"%d %d", (REC)->six % 4, (u8)REC->minus': "2 96",
     '"%d", REC->bytes[(REC->six - 4)]': "3",
@@ -26,13 +26,13 @@ SAFE = {
     '"%pI4", REC->bytes': "1.2.3.4",
     '"%zu", sizeof(unsigned) * sizeof(long)': "32",
 }
-# Each of these crashes libtraceevent 1.7.1, or has it read beyond the record or pad without end.
+# These lead libtraceevent 1.7.1 to crash, read what it has freed or the record lacks, or pad without end.
 UNSAFE = dict.fromkeys((
     '"%d", 1 / 0',
     '"%d", 1000 / HZ',
     '"%d", REC->six / 2 / 4',
     '"%d", REC->six / REC->zero',
-    '"%d", REC->six % (REC->six - 6)',
+    '"%d", REC->six % REC->zero',
     '"%d", REC->bytes[(REC->minus * 10000)]',
     '"%d", REC->six ? 1 : REC->bytes[1]',
     '"%d", REC->bytes[1][1]',
@@ -50,6 +50,7 @@ UNSAFE = dict.fromkeys((
 ), BARE)
 
 
-def text(print_format):
-    lines = ("\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:1;\n" % field if field else "\n" for field in FIELDS)
-    return f"name: mark\nID: {MARK_ID}\nformat:\n{''.join(lines)}print fmt: {print_format}\n"
+def text(print_format, name="mark", fields=FIELDS):
+    lines = ("\tfield:%s;\toffset:%d;\tsize:%d;\tsigned:1;\n" % field if field else "\n" 
+             for field in (*COMMON, None, *fields, None))
+    return f"name: {name}\nID: {MARK_ID}\nformat:\n{''.join(lines)}print fmt: {print_format}\n"
