@@ -185,6 +185,7 @@ void Controller::fileReady()
 	refresh();
 	Stock::emptyTaskCollections();
 	_navigator.plotFirstVcpus();
+	_stock.fitPlots();
 	if (!_snapshot.machines.isEmpty() && !std::exchange(_sized, true)) {
 		_stock.enlarge();
 		_stock.window()->resizeDocks({_dock}, {_dock->wantedWidth()}, Qt::Horizontal);

@@ -82,7 +82,7 @@ unsigned countDamage()
 	unsigned count = 0;
 
 	ptr_array_for_each(const machine, each, streams_session()->machines) {
-		// CHANGED dat_file_check_changed(each->file);
+		dat_file_check_changed(each->file);
 		count += each->file->damage->len;
 	}
 	return count;

@@ -5,6 +5,7 @@
 
 #include <QApplication>
 #include <QMenuBar>
+#include <QResizeEvent>
 #include <QScreen>
 #include <QScrollArea>
 #include <QSplitter>
@@ -148,6 +149,14 @@ std::pair<kshark_entry **, size_t> Stock::storedRows() const
 void Stock::makePlots()
 {
 	call("_ZN10KsGLWidget11_makeGraphsEv", _canvas);
+}
+
+void Stock::fitPlots()
+{
+	QResizeEvent same(_canvas->size(), _canvas->size());
+
+	makePlots();
+	QCoreApplication::sendEvent(_canvas, &same);
 }
 
 void Stock::dropMarkers()

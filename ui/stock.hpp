@@ -69,6 +69,9 @@ public:
 	/* Markers are placed on the plots as those were last painted. */
 	void makePlots();
 
+	/* KernelShark counts the bins before it measures the labels, and again only on a resize. */
+	void fitPlots();
+
 	/* Unlike clearMarkers(), looks at no row. */
 	void dropMarkers();
 
