@@ -89,6 +89,34 @@ static bool close_all(struct probe *probe, G_GNUC_UNUSED char **args)
 	return true;
 }
 
+static bool close_stream(struct probe *probe, char **args)
+{
+	rows_free(probe);
+	return !kshark_close(probe->context, (int)number(args[0]));
+}
+
+/* By itself: libkshark cannot load all streams if their ids have a hole. */
+static bool load_stream(struct probe *probe, char **args)
+{
+	rows_free(probe);
+	probe->n_rows = kshark_load_entries(probe->context, (int)number(args[0]), &probe->rows);
+	return probe->n_rows > 0;
+}
+
+/* FROM and TO, in place, as cp does it. */
+static bool overwrite(G_GNUC_UNUSED struct probe *probe, char **args)
+{
+	g_autofree char *content = NULL;
+	gsize size;
+	FILE *file =
+		g_file_get_contents(args[0], &content, &size, NULL) ? fopen(args[1], "w") : NULL;
+
+	if (!file)
+		return false;
+	fwrite(content, 1, size, file);
+	return !fclose(file);
+}
+
 /* STREAM, a kshark_filter_type, and a pid, a CPU or the name of an event. */
 static bool add_filter(struct probe *probe, char **args)
 {
@@ -151,6 +179,9 @@ static const struct step {
 	{"load", 0, .act = load},
 	{"append", 1, .act = append_path},
 	{"close", 0, .act = close_all},
+	{"close-stream", 1, .act = close_stream},
+	{"load-stream", 1, .act = load_stream},
+	{"overwrite", 2, .act = overwrite},
 	{"filter", 3, .act = add_filter},
 	{"advanced-filter", 2, .act = add_advanced_filter},
 	{"apply-filters", 0, .act = apply_filters},
