@@ -18,6 +18,11 @@
 #define ZLIB_CHECK_DIVISOR 31
 /* A chunk of every CPU is in memory at once. Stock chunks hold 10 pages, and start on a page. */
 #define CHUNK_BYTES_PER_FILE_BYTE 12
+#define CHUNK_BYTES_OF_ANY_FILE (16 << 20)
+#define CHUNK_BYTES_OF_ANY_CPU (16 << 10)
+/* Ten pages of 64 KiB that are nearly empty can pack to almost nothing. */
+#define SMALL_CHUNK_SIZE (1 << 20)
+#define LARGE_CHUNK_EXPANSION 256
 
 /* Adds the stand-in for what cannot be read, unless the last block is one. */
 static void add_gap(struct dat_cpu *cpu)
@@ -116,8 +121,11 @@ uint64_t dat_chunk_search(const struct dat_file *file, uint64_t from, uint64_t u
 /* How large one CPU's chunks may be. */
 static uint64_t chunk_share(const struct dat_file *file)
 {
-	return (DAT_MAX_CHUNK_SIZE + file->size * CHUNK_BYTES_PER_FILE_BYTE) /
-	       MAX(file->n_extents, 1);
+	const uint64_t n = MAX(file->n_extents, 1);
+	const uint64_t share =
+		(CHUNK_BYTES_OF_ANY_FILE + file->size * CHUNK_BYTES_PER_FILE_BYTE) / n;
+
+	return n <= DAT_MAX_CPUS ? MAX(share, CHUNK_BYTES_OF_ANY_CPU) : share;
 }
 
 struct chunk_walk {
@@ -133,13 +141,17 @@ struct chunk_walk {
 static int check_expansion(struct chunk_walk *walk, const struct dat_block *chunk,
 			   struct error *err)
 {
-	walk->allowance += (uint64_t)chunk->packed_size * DAT_MAX_EXPANSION;
-	if (chunk->size > MIN(walk->largest, walk->allowance))
+	const bool is_small = chunk->size <= SMALL_CHUNK_SIZE;
+	const uint64_t earned =
+		is_small ? chunk->size : (uint64_t)chunk->packed_size * LARGE_CHUNK_EXPANSION;
+	const uint64_t most = MIN(walk->largest, walk->allowance + earned);
+
+	if (chunk->size > most)
 		return error_set(err, -E2BIG,
 				 "the chunk at offset %" PRIu64
 				 " claims %u bytes; the limit for it is %" PRIu64,
-				 walk->offset, chunk->size, MIN(walk->largest, walk->allowance));
-	walk->allowance -= chunk->size;
+				 walk->offset, chunk->size, most);
+	walk->allowance += earned - chunk->size;
 	return 0;
 }
 
@@ -215,7 +227,7 @@ static void index_chunks(struct dat_file *file, struct dat_cpu *cpu)
 		.offset = cpu->data.offset + sizeof(bytes),
 		.end = cpu->data.offset + sizeof(bytes) + MIN(cpu->data.size, file->size),
 		.largest = share,
-		.allowance = MIN(share, DAT_MAX_CHUNK_SIZE),
+		.allowance = share,
 	};
 
 	walk.limit = MIN(MAX(walk.end, cpu->limit), file->size);

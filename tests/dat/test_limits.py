@@ -154,7 +154,8 @@ class Limits(TestCase):
 
     def test_chunk_size(self):
         largest = WRITER.compress(ONE_EVENT.ljust(8 * MIB, b"\0") * 10)
-        self.assert_reads(File().add_buffer(chunks(largest), page_size=8 * MIB).content(), 10)
+        self.assert_reads(File().add_buffer(chunks(largest), page_size=8 * MIB).content() + bytes(8 * MIB), 10)
+        self.assert_refused(File().add_buffer(chunks(largest), page_size=8 * MIB).content(), "the limit for it is")
         for size in (80 * MIB + 1, 2**32 - 1):
             claim = largest[:4] + struct.pack("<I", size) + largest[8:]
             self.assert_refused(File().add_buffer(chunks(claim)).content(), f"claims {size} bytes; the limit is {80 * MIB}")
@@ -166,8 +167,13 @@ class Limits(TestCase):
             self.assert_refused(File().add_buffer(chunks(chunk), n_cpus, page_size=8 * MIB).content(), f"claims {80 * MIB} bytes")
 
     def test_chunks_that_unpack_without_end(self):
-        claim = struct.pack("<II", 20, MIB) + zlib.compress(bytes(PAGE))[:20]
-        self.assert_reads(File().add_buffer(chunks(*[claim] * 40000)).content(), 0, FLAWED)
+        bomb = WRITER.compress(ONE_EVENT.ljust(8 * MIB, b"\0"))
+        file = File().add_buffer(chunks(*[bomb] * 100), page_size=8 * MIB)
+        self.assertIn("the limit for it is", self.info(file.content(), FLAWED).stderr)
+
+    def test_large_pages_that_are_nearly_empty(self):
+        chunk = WRITER.compress(ONE_EVENT.ljust(65536, b"\0") * 10)
+        self.assert_reads(File().add_buffer(chunks(*[chunk] * 100), page_size=65536).content(), 1000)
 
     def test_section_that_claims_a_huge_size(self):
         for size in (256 * MIB, 2**32 - 1):
