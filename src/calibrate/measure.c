@@ -42,7 +42,7 @@ static void cost_give_up(struct cost *cost, int status, const struct error *why)
 	g_strlcpy(cost->reason, why->text, sizeof(cost->reason));
 }
 
-static int kind_sample(const struct rig *rig, enum probe_kind kind, struct cost *cost,
+static int kind_sample(struct rig *rig, enum probe_kind kind, struct cost *cost,
 		       struct samples *samples, struct error *err)
 {
 	struct trial trial = {0};

@@ -97,23 +97,25 @@ int rig_open(struct rig *rig, struct error *err)
 	return instance_create(rig, folder, err);
 }
 
+static int probe_remove(struct rig *rig, struct error *err)
+{
+	/* Force turns this one probe off in a session that has enabled every event. */
+	if (rig->probe && tracefs_dynevent_destroy(rig->probe, false) < 0 &&
+	    tracefs_dynevent_destroy(rig->probe, true) < 0)
+		return error_set(err, -EIO, "cannot remove the kprobe of group %s: %s", rig->name,
+				 g_strerror(errno));
+	g_clear_pointer(&rig->probe, tracefs_dynevent_free);
+	return 0;
+}
+
 int rig_close(struct rig *rig, struct error *err)
 {
-	int status = 0;
+	int status = probe_remove(rig, err);
 
-	for (enum probe_kind kind = 0; kind < N_MEASURED_KINDS; kind++) {
-		struct tracefs_dynevent *probe = rig->probes[kind];
-
-		/* Force turns this one probe off in a session that has enabled every event. */
-		if (probe && tracefs_dynevent_destroy(probe, false) < 0 &&
-		    tracefs_dynevent_destroy(probe, true) < 0)
-			status = error_set(err, -EIO, "cannot remove the kprobes of group %s: %s",
-					   rig->name, g_strerror(errno));
-		tracefs_dynevent_free(probe);
-	}
 	if (rig->instance && tracefs_instance_destroy(rig->instance))
 		status = error_set(err, -EIO, "cannot remove the instance %s: %s", rig->name,
 				   g_strerror(errno));
+	tracefs_dynevent_free(rig->probe);
 	tracefs_instance_free(rig->instance);
 	tep_free(rig->tep);
 	if (rig->lock >= 0)
@@ -136,7 +138,7 @@ static int probe_create(struct rig *rig, enum probe_kind kind, struct error *err
 			: tracefs_kretprobe_alloc(rig->name, event, PROBED_FUNCTION, NULL, 0);
 
 	if (!tracefs_dynevent_create(probe)) {
-		rig->probes[kind] = probe;
+		rig->probe = probe;
 		return 0;
 	}
 
@@ -157,25 +159,20 @@ static bool has_tracer(struct tracefs_instance *instance, const char *tracer)
 	       tracefs_file_exists(instance, "set_ftrace_filter");
 }
 
-static const char *system_of(const struct rig *rig, enum probe_kind kind)
-{
-	return kind_recipes[kind].system ? kind_recipes[kind].system : rig->name;
-}
-
 int rig_prepare(struct rig *rig, enum probe_kind kind, struct error *err)
 {
 	const struct kind_recipe *recipe = &kind_recipes[kind];
-	const int status = recipe->system ? 0 : probe_create(rig, kind, err);
 
-	if (status)
-		return status;
+	/* A probe is tried when it is armed. */
+	if (!recipe->system)
+		return 0;
 	if (recipe->tracer && !has_tracer(NULL, recipe->tracer))
 		return error_set(err, -ENOTSUP, "the kernel has no %s tracer with a filter",
 				 recipe->tracer);
 	for (int i = 0; i < kind_events_per_call(kind); i++)
-		if (!format_load(rig, system_of(rig, kind), recipe->events[i]))
+		if (!format_load(rig, recipe->system, recipe->events[i]))
 			return error_set(err, -ENOTSUP, "the kernel has no event %s:%s",
-					 system_of(rig, kind), recipe->events[i]);
+					 recipe->system, recipe->events[i]);
 	return 0;
 }
 
@@ -202,14 +199,16 @@ static int tracer_arm(const struct rig *rig, const char *tracer, struct settings
 	return status ? status : settings_change(settings, "trace_clock", rig->clock, err);
 }
 
-static int events_arm(const struct rig *rig, enum probe_kind kind, struct settings *settings,
+static int events_arm(struct rig *rig, enum probe_kind kind, struct settings *settings,
 		      struct error *err)
 {
-	int status = 0;
+	const struct kind_recipe *recipe = &kind_recipes[kind];
+	const char *system = recipe->system ? recipe->system : rig->name;
+	int status = recipe->system ? 0 : probe_create(rig, kind, err);
 
 	for (int i = 0; !status && i < kind_events_per_call(kind); i++) {
-		g_autofree char *file = g_strdup_printf("events/%s/%s/enable", system_of(rig, kind),
-							kind_recipes[kind].events[i]);
+		g_autofree char *file =
+			g_strdup_printf("events/%s/%s/enable", system, recipe->events[i]);
 
 		status = settings_change(settings, file, "1", err);
 	}
@@ -226,8 +225,7 @@ static int buffer_enlarge(const struct rig *rig, struct settings *settings, stru
 	return settings_change(settings, file, G_STRINGIFY(BUFFER_KB), err);
 }
 
-int rig_arm(const struct rig *rig, enum probe_kind kind, struct settings *settings,
-	    struct error *err)
+int rig_arm(struct rig *rig, enum probe_kind kind, struct settings *settings, struct error *err)
 {
 	const char *tracer = kind_recipes[kind].tracer;
 	int status = 0;
@@ -238,4 +236,11 @@ int rig_arm(const struct rig *rig, enum probe_kind kind, struct settings *settin
 	else if (kind != KIND_MARKER)
 		status = events_arm(rig, kind, settings, err);
 	return status ? status : buffer_enlarge(rig, settings, err);
+}
+
+int rig_disarm(struct rig *rig, struct settings *settings, struct error *err)
+{
+	const int status = settings_restore(settings, err);
+
+	return status ? status : probe_remove(rig, err);
 }

@@ -11,8 +11,9 @@ struct rig {
 	char *name; /* of the instance and of the group */
 	char *clock;
 	struct tracefs_instance *instance;
-	struct tracefs_dynevent *probes[N_MEASURED_KINDS];
-	struct tep_handle *tep; /* knows the events of the kinds that were prepared */
+	/* One at a time: a second at the same address, even disabled, makes the first slower. */
+	struct tracefs_dynevent *probe;
+	struct tep_handle *tep; /* knows the events of the prepared kinds, but for probes */
 };
 
 /* Pins the process to the CPU that it is on. Close the rig in any case. */
@@ -26,7 +27,7 @@ int rig_prepare(struct rig *rig, enum probe_kind kind, struct error *err);
 
 /*
  * Turns a kind on, in a buffer that does not record yet. -EBUSY if that would disturb another
- * session. Restore `settings` in any case.
+ * session, -ENOTSUP if the kernel lacks probes. Disarm it in any case.
  */
-int rig_arm(const struct rig *rig, enum probe_kind kind, struct settings *settings,
-	    struct error *err);
+int rig_arm(struct rig *rig, enum probe_kind kind, struct settings *settings, struct error *err);
+int rig_disarm(struct rig *rig, struct settings *settings, struct error *err);

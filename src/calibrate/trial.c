@@ -105,7 +105,7 @@ static int loop_record(const struct rig *rig, enum probe_kind kind,
 	return status ? status : events_count(rig, instance, &trial->n_written, err);
 }
 
-int trial_run(const struct rig *rig, enum probe_kind kind, struct trial *trial, struct error *err)
+int trial_run(struct rig *rig, enum probe_kind kind, struct trial *trial, struct error *err)
 {
 	const double before = loop_time(NO_MARKER);
 	struct settings settings;
@@ -113,7 +113,7 @@ int trial_run(const struct rig *rig, enum probe_kind kind, struct trial *trial, 
 
 	if (!status)
 		status = loop_record(rig, kind, settings.instance, trial, err);
-	if (settings_restore(&settings, err))
+	if (rig_disarm(rig, &settings, err))
 		return -ENOTRECOVERABLE;
 	trial->bare_ns = (before + loop_time(NO_MARKER)) / 2;
 	trial->n_expected = BATCHES * BATCH_CALLS * kind_events_per_call(kind);

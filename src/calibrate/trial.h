@@ -9,5 +9,5 @@ struct trial {
 	uint64_t n_expected, n_written;
 };
 
-/* -EBUSY as for rig_arm(); -ENOTRECOVERABLE if the kind could not be turned off again. */
-int trial_run(const struct rig *rig, enum probe_kind kind, struct trial *trial, struct error *err);
+/* Fails as rig_arm() does, or with -ENOTRECOVERABLE if the kind could not be turned off again. */
+int trial_run(struct rig *rig, enum probe_kind kind, struct trial *trial, struct error *err);

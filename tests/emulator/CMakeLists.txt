@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+# A sanitizer's start-up would add thousands of system calls to those that are counted.
 add_executable(call-loop call_loop.c)
+target_compile_options(call-loop PRIVATE -fno-sanitize=all)
+target_link_options(call-loop PRIVATE -fno-sanitize=all)
 
 # "test_probe.sh" is the test "emulator-probe", and runs inside the emulated machine.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.sh)

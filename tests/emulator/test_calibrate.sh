@@ -9,7 +9,6 @@ set -eu
 top=/sys/kernel/tracing
 kinds="tracepoint syscall kprobe kretprobe function function_graph marker"
 calls=20000
-tolerance_percent=10
 
 fail() {
 	echo "FAILED: $*"
@@ -71,13 +70,35 @@ unchanged() {
 	echo "ok: $1"
 }
 
+# Only where instances lack the graph tracer does a busy top buffer keep it from being measured.
+mkdir $top/instances/probe
+graph_buffer="$top/instances/*"
+grep -q function_graph $top/instances/probe/available_tracers || graph_buffer=$top
+rmdir $top/instances/probe
+
+# graph_gave_way REASON
+graph_gave_way() {
+	if [ "$graph_buffer" = $top ]; then
+		statuses busy function_graph
+		says "function_graph was not measured: it needs the top buffer, $1"
+	else
+		statuses measured function_graph
+	fi
+}
+
 # hide FOLDER: as if the kernel lacked all that is in it.
 hide() {
 	mount -t tmpfs none "$1"
 }
 
+# The kernel has work left after its boot and after each change. Idle time costs no real time.
+settle() {
+	sleep 10
+}
+
 # slowdown KIND: what the loop loses for each event in the buffer, with the kind turned on by hand.
 slowdown() (
+	settle
 	bare=$(call-loop $calls)
 	buffer=$top/instances/by-hand
 	[ "$1" != function_graph ] || buffer=$top
@@ -94,6 +115,7 @@ slowdown() (
 	marker) marker=trace_marker ;;
 	esac
 	[ ! -d events/hand ] || echo 1 >events/hand/enable
+	settle
 	echo 1 >tracing_on
 	traced=$(call-loop $calls $marker)
 	echo 0 >tracing_on
@@ -109,7 +131,7 @@ slowdown() (
 )
 
 test_figures_match_the_slowdown() {
-	local kind ns reference percent
+	local kind ns reference percent tolerance_percent
 
 	for kind in $kinds; do
 		slowdown "$kind" >"slowdown-$kind"
@@ -135,6 +157,9 @@ test_figures_match_the_slowdown() {
 		ns=$(field "$kind" ns)
 		reference=$(cat "slowdown-$kind")
 		echo "$kind: $ns ns ($(field "$kind" low_ns) to $(field "$kind" high_ns)), by hand $reference"
+		tolerance_percent=4
+		# A sanitizer checks the text of each write.
+		[ "$kind" != marker ] || tolerance_percent=8
 		percent=$((100 * ${ns%.*} / reference - 100))
 		[ "${percent#-}" -lt $tolerance_percent ] ||
 			fail "$kind is more than $tolerance_percent% off"
@@ -159,9 +184,24 @@ interrupt() {
 }
 
 test_signals_leave_nothing() {
-	interrupt INT 130 $top/current_tracer function_graph
+	interrupt INT 130 "$graph_buffer/current_tracer" function_graph
 	interrupt TERM 143 "$top/instances/*/set_event" on_return
 	interrupt HUP 129 $top/kprobe_events on_entry
+}
+
+# The steps are those of docs/overhead.md.
+test_the_remains_of_a_killed_run_can_be_removed() {
+	local probe
+
+	state >before
+	(await "$top/instances/*/set_event" on_entry && kill -KILL "$(cat pid)") &
+	calibrate 137 --rounds 1000
+	wait
+	rmdir $top/instances/vmshark_*
+	grep -o 'vmshark_[^ ]*' $top/kprobe_events | while read -r probe; do
+		echo "-:$probe" >>$top/kprobe_events
+	done
+	unchanged "SIGKILL, cleaned up by hand"
 }
 
 test_a_run_under_nohup_goes_on_and_keeps_a_second_out() {
@@ -172,7 +212,7 @@ test_a_run_under_nohup_goes_on_and_keeps_a_second_out() {
 	first=$!
 	await $top/kprobe_events on_entry
 	kill -HUP $first
-	await $top/current_tracer function_graph
+	await "$graph_buffer/current_tracer" function_graph
 	calibrate 1
 	says "another vmshark calibrate is running"
 	kill $first
@@ -189,9 +229,8 @@ test_other_sessions_are_untouched() {
 	echo syscalls:sys_enter_link >$top/set_event
 	state >before
 	calibrate 0 --rounds 6 --json
-	statuses busy function_graph
+	graph_gave_way "whose set_event is set"
 	statuses measured tracepoint syscall kprobe kretprobe function marker
-	says "function_graph was not measured: it needs the top buffer, whose set_event is set"
 	# Its probe saw the making of vmshark's instance, and so it still works.
 	same "its events" "$(grep -c 'vmshark.* on_entry:' $top/instances/other/trace)" 1
 	state | grep -v 'vmshark.* on_entry:' | sed 's|entries-written: 2/2|entries-written: 1/1|' >after
@@ -205,8 +244,7 @@ test_other_sessions_are_untouched() {
 busy_because() {
 	state >before
 	calibrate 0 --rounds 6 --json
-	statuses busy function_graph
-	says "$1"
+	graph_gave_way "$1"
 	unchanged "a top buffer $1"
 }
 
@@ -263,7 +301,8 @@ test_a_wrong_count_is_a_failure() {
 as_nobody() {
 	local status=0
 
-	su nobody -c 'vmshark calibrate' >out 2>err || status=$?
+	# libtracefs leaks a path when it cannot make an instance.
+	su nobody -c 'ASAN_OPTIONS=detect_leaks=0 vmshark calibrate' >out 2>err || status=$?
 	same "the exit status" $status 1
 	says "$1.*run it as root"
 	[ ! -s out ] || fail "a result was printed"
@@ -288,6 +327,7 @@ test_refusals() {
 touch out err
 test_figures_match_the_slowdown
 test_signals_leave_nothing
+test_the_remains_of_a_killed_run_can_be_removed
 test_a_run_under_nohup_goes_on_and_keeps_a_second_out
 test_other_sessions_are_untouched
 test_missing_kinds_and_a_busy_top_buffer
