@@ -30,7 +30,7 @@ QLabel *plainLabel(const char *name)
 /* The folders are in the tooltip. */
 QString withoutFolders(QString text)
 {
-	return text.replace(QRegularExpression("(^|(?<= ))\\.{0,2}/[^:,;\\n]*/"), "");
+	return text.replace(QRegularExpression("(^|(?<=\\s))\\.{0,2}/[^:,;\\n]*/"), "");
 }
 
 } // namespace
@@ -274,7 +274,9 @@ void VcpuDock::refresh()
 	refreshTab();
 	refreshMoment();
 	if (!_analysis) {
-		_range->setText(_snapshot.machines.isEmpty() ? "Nothing is loaded." : "Analysing…");
+		_range->setText(_snapshot.machines.isEmpty() ? "Nothing is loaded."
+				: _snapshot.isAnalysable     ? "Analysing…"
+							     : "No figures: a file has changed.");
 		return;
 	}
 
