@@ -115,6 +115,15 @@ void analysis_print_range(const struct analysis *analysis)
 	}
 }
 
+void analysis_print_nothing(const struct analysis *analysis, const char *finding)
+{
+	const bool lacks_host =
+		!analysis->vcpus->len && analysis->session->reference->role == MACHINE_GUEST;
+
+	print_line("%s", lacks_host ? "Only the host's trace shows vCPUs, and it is not loaded."
+				    : finding);
+}
+
 json_object *json_append_vcpu(json_object *array, const struct vcpu *vcpu)
 {
 	json_object *object = json_append_object(array);

@@ -28,6 +28,9 @@ void analysis_clear(struct analysis *analysis);
 json_object *analysis_json(const struct analysis *analysis);
 void analysis_print_range(const struct analysis *analysis);
 
+/* Prints that there is nothing to show: `finding`, if that is known to be why. */
+void analysis_print_nothing(const struct analysis *analysis, const char *finding);
+
 /* Adds an object that names the vCPU. */
 json_object *json_append_vcpu(json_object *array, const struct vcpu *vcpu);
 

@@ -138,7 +138,7 @@ static void print_table(const struct analysis *analysis, const GArray *groups,
 		group_cells(table, analysis, group, estimates ? estimates++ : NULL, grouping);
 	analysis_print_range(analysis);
 	if (!groups->len)
-		puts("No exits.");
+		analysis_print_nothing(analysis, "No exits.");
 	table_print_titled(
 		table, "Handling time: on a host CPU from exit to entry, without sleep or steal");
 }

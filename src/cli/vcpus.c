@@ -179,7 +179,7 @@ static int vcpus_run(struct invocation *call, struct error *err)
 	if (!status && call->json) {
 		print_json(&analysis);
 	} else if (!status && !analysis.vcpus->len) {
-		puts("No vCPU ran in this recording.");
+		analysis_print_nothing(&analysis, "No vCPU ran in this recording.");
 	} else if (!status) {
 		analysis_print_range(&analysis);
 		print_states(&analysis);

@@ -142,6 +142,11 @@ class Recorded(TestCase):
                 del row["tracing"]
             self.assertEqual(both, report(command, SAMPLE))
 
+    def test_a_guest_without_its_host(self):
+        for command in ("vcpus", "exits"):
+            self.assertIn("Only the host's trace shows vCPUs", vmshark(
+                command, SAMPLE / "trace-guest1.dat", "--no-peers", overhead(self.folder())).stdout)
+
     def test_another_kernel_is_pointed_out(self):
         for release, expected in (("6.1.0-60-amd64", False), ("6.1.0-6", True)):
             said = vmshark("vcpus", SAMPLE, overhead(self.folder(), release, tracepoint=1)).stderr
