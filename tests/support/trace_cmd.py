@@ -10,8 +10,9 @@ NO_GAP = "no gap"
 # lost is NO_GAP, the number of events lost before this one, or None if they were not counted.
 Record = namedtuple("Record", "buffer cpu ts pid task name info lost")
 
+# Newer versions print the flags after the CPU.
 _LINE = re.compile(r"^(?:(\w+): )?(?:"
-                   r" *(.*?)-(\d+) +\[(\d+)\] *([\d.]+): (\w+): *"
+                   r" *(.*?)-(\d+) +\[(\d+)\](?: \S+ )? *([\d.]+): (\w+): *"
                    r"| *CPU:(\d+) \[(\d+)? ?EVENTS DROPPED\])", re.M)
 
 
