@@ -15,8 +15,8 @@ from process import BenchError, note
 from sessions import Session, Sessions
 from shapes import Shape
 
-SLOW_SECONDS = 10  # a job that has taken this long in all is not run again
-QUICK_SECONDS = 1  # and one that has taken less gets up to three times the runs
+SLOW_SECONDS = 12  # a job is not repeated beyond this time in all
+QUICK_SECONDS = 1  # one that has taken less gets up to three times the runs
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ class Runs:
     def suffice(self, wanted: int) -> bool:
         if wanted > 1 and self.spent < QUICK_SECONDS:
             wanted *= 3
-        return len(self.samples) >= wanted or self.spent >= SLOW_SECONDS
+        n = len(self.samples)
+        return n >= wanted or (n > 0 and self.spent + self.spent / n > SLOW_SECONDS)
 
 
 @dataclass

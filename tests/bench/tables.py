@@ -11,7 +11,7 @@ import shapes
 import targets
 from job import Job
 from load_jobs import Floor, Load, SliceWindow, StockLoad, StockWindow, Window
-from shapes import APART, CROWD, FUNCTIONS, HUGE, NOISY, PLAIN, REAL, SAMPLES, WIDE, ZLIB, ZSTD
+from shapes import APART, CROWD, FUNCTIONS, HUGE, NOISY, PLAIN, REAL, SAMPLES, WIDE, ZSTD
 from targets import Target, faster, part
 
 USUAL_COLUMNS = ["work", "stock", "vmshark", "ratio", "target", "met"]
@@ -74,11 +74,12 @@ def window_rows() -> Iterator[Row]:
 
 def events_rows(trace_cmds: Mapping[str, str]) -> Iterator[Row]:
     for index, (program, version) in enumerate(trace_cmds.items()):
-        for shape in shapes.EVERY_SHAPE:
-            if shape not in (HUGE, WIDE, ZLIB):
-                name = f"events{'-newer' if index else ''}/{shape.name}"
-                jobs = [command.Report(shape, program), command.Events(shape)]
-                yield Row(name, f"`events`, against {version}, {shape.title}", jobs, faster(2))
+        # trace-cmd is slow, so the newer one gets fewer shapes.
+        further = [] if index else [ZSTD, shapes.ONE_BUSY, SAMPLES]
+        for shape in REAL, PLAIN, CROWD, FUNCTIONS, *further:
+            name = f"events{'-newer' if index else ''}/{shape.name}"
+            jobs = [command.Report(shape, program), command.Events(shape)]
+            yield Row(name, f"`events`, against {version}, {shape.title}", jobs, faster(2))
     for shape in PLAIN, ZSTD:
         jobs = [command.Events(shape, "recorded"), command.EventsSlice(shape, "recorded")]
         title = f"`events` on 1%, against all of it, {shape.title}"
