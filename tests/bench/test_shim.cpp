@@ -58,6 +58,7 @@ std::vector<kshark_entry *> rowsOf(std::deque<kshark_entry> &entries)
 {
 	std::vector<kshark_entry *> rows;
 
+	rows.reserve(entries.size());
 	for (kshark_entry &entry : entries)
 		rows.push_back(&entry);
 	return rows;
