@@ -65,7 +65,7 @@ QByteArray contentOf(const QString &path)
 const Events &reportedEvents(const QString &path)
 {
 	static const QRegularExpression format(
-		R"(^ *(.*?)-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): *(.*))");
+		R"(^ *(.*?)-(\d+) +\[(\d+)\] +(?:\S+ +)?(\d+)\.(\d{9}): (\w+): *(.*))");
 	static std::map<QString, Events> cache;
 	const QString file = QFileInfo(path).fileName();
 	Events &events = cache[path];
