@@ -33,6 +33,9 @@ root_create() {
 	echo force-unsafe-io >"$folder/etc/dpkg/dpkg.cfg.d/vmshark"
 	apt-config dump Acquire | grep -iE 'proxy|::Check-' >"$folder/etc/apt/apt.conf.d/vmshark" || true
 	unshare --mount debootstrap --variant=minbase "$suite" "$folder" "$mirror" >/dev/null
+	# Packages must start no daemon there.
+	printf '#!/bin/sh\nexit 101\n' >"$folder/usr/sbin/policy-rc.d"
+	chmod +x "$folder/usr/sbin/policy-rc.d"
 	echo "$suite" >"$folder/etc/vmshark-root"
 }
 

@@ -6,7 +6,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vmshark.1
 	DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
 install(FILES vmshark.bash RENAME vmshark
 	DESTINATION ${data}/bash-completion/completions COMPONENT command)
-install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT command)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT command)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT command)
 install(DIRECTORY ../tests/data/two-guests DESTINATION ${data}/vmshark COMPONENT command)
 
