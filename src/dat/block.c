@@ -53,6 +53,14 @@ static void add_damage_mark(struct dat_run *run, uint32_t offset)
 	add_mark(run, offset, INT64_MIN, 0);
 }
 
+/* The top bits are those of the time before, or one more if the others have wrapped around. */
+static uint64_t absolute_time(uint64_t before, uint64_t low_bits)
+{
+	const uint64_t time = (before & ~ABSOLUTE_TIME_MASK) + low_bits;
+
+	return time + ABSOLUTE_TIME_MASK / 2 < before ? time + ABSOLUTE_TIME_MASK + 1 : time;
+}
+
 /* Returns whether all of [at, end) was well formed. Inlined, so that the byte order is constant. */
 static inline __attribute__((always_inline)) bool
 records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bool big_endian)
@@ -73,9 +81,10 @@ records_decode(struct dat_run *run, uint32_t at, uint32_t end, uint64_t time, bo
 			const uint64_t word = load_uint(bytes + payload, WORD, big_endian);
 
 			if (type >= RECORD_TIME_EXTEND) {
-				time = type == RECORD_TIME_STAMP ? time & ~ABSOLUTE_TIME_MASK
-								 : time;
-				time += (word << DELTA_BITS) + delta;
+				const uint64_t value = (word << DELTA_BITS) + delta;
+
+				time = type == RECORD_TIME_STAMP ? absolute_time(time, value)
+								 : time + value;
 				at += 2 * WORD;
 				continue;
 			}

@@ -183,7 +183,7 @@ static bool chunks_walk(struct chunk_walk *walk, uint32_t count)
 
 	while (walk->offset + CHUNK_START_SIZE <=
 	       (sound && cpu->blocks->len < count ? walk->limit : MIN(walk->end, file->size))) {
-		struct dat_block chunk;
+		struct dat_block chunk = {0};
 		struct error err;
 		int status = dat_chunk_read(file, walk->offset, &chunk, &err);
 

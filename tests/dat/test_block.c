@@ -115,12 +115,12 @@ PAGE_TEST(time_extend_adds, 1)
 	assert_event(run->events, START + ((int64_t)UINT32_MAX << RING_DELTA_BITS) + 10, 1);
 }
 
-PAGE_TEST(absolute_time_keeps_the_top_bits, 1)
+PAGE_TEST(absolute_time_keeps_the_top_bits_or_carries, 2)
 {
 	const int64_t top = INT64_C(3) << 59;
 
 	ring_end_page(ring, 0);
-	ring_begin_page(ring, top + START);
+	ring_begin_page(ring, variant ? top - START : top + START);
 	put_two_words(ring, RING_TIME_STAMP, 9, 5);
 	put_event(ring, 1, 1);
 	ring_end_page(ring, ring_page_length(ring));
@@ -279,7 +279,7 @@ int main(void)
 		cmocka_unit_test(events_of_every_size),
 		cmocka_unit_test(long_event_is_rounded_up_to_words),
 		cmocka_unit_test(time_extend_adds),
-		cmocka_unit_test(absolute_time_keeps_the_top_bits),
+		cmocka_unit_test(absolute_time_keeps_the_top_bits_or_carries),
 		cmocka_unit_test(discarded_event_only_passes_time),
 		cmocka_unit_test(padding_without_delta_ends_the_page),
 		cmocka_unit_test(lost_events_are_marked_even_before_a_time_record),

@@ -26,6 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor in = cursor_over(data, size, false);
 	const char *system = cursor_string(&in), *format = cursor_string(&in);
+
+	/* A longer one is damage to the container. */
+	if (strlen(system) > NAME_MAX)
+		return 0;
+
 	g_autoptr(GBytes) formats = section_make(system, format);
 	g_autoptr(GBytes) printk = section_make(NULL, cursor_string(&in));
 	struct fuzz_trace trace = {
