@@ -42,7 +42,7 @@ install_missing() {
 
 # The plugin is built with the Qt that KernelShark was built with.
 install_product_packages() {
-	install_missing "${product_packages[@]}" "$@"
+	install_missing "${product_packages[@]}"
 	if [[ $(ldd "$(command -v kernelshark)") == *libQt5Core* ]]; then
 		install_missing qtbase5-dev libqt5svg5-dev libkf5plotting-dev
 	else
