@@ -4,11 +4,13 @@
 In a build with VMSHARK_SANITIZE_THREADS, a data race also fails the run that has it.
 """
 import os
+from pathlib import Path
 
 from support.harness import DONE, FLAWED, PLUGIN, PROBE, SHIM, VMSHARK, TestCase, run
 
 # GLib's slice allocator passes memory between threads under locks that ThreadSanitizer cannot see.
-ENVIRONMENT = {"G_SLICE": "always-malloc", "TSAN_OPTIONS": "exitcode=99"}
+ENVIRONMENT = {"G_SLICE": "always-malloc",
+               "TSAN_OPTIONS": f"exitcode=99:suppressions='{Path(__file__).with_name('threads.supp')}'"}
 # Enough for several blocks on each CPU, and several pieces in each loop.
 BUSY = "--seconds=0.25", "--host-cpus=4"
 PAGE = 4096
