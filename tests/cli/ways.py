@@ -91,7 +91,9 @@ class EveryWay(TestCase):
     def attempt(self, way, *args, env=None, into=None, **options):
         into = into or self.folder()
         output = (way.output[0], into / way.output[1]) if way.output else ()
-        result = vmshark(*way.args, *output, *args, env={**self.env, **(env or {})}, **options)
+        # Qt's offscreen platform leaks its screen.
+        leaks = {"LSAN_OPTIONS": "detect_leaks=0"} if way in PLOTS else {}
+        result = vmshark(*way.args, *output, *args, env={**self.env, **leaks, **(env or {})}, **options)
         written = {path.name: path.read_bytes() for path in into.rglob("*") if path.is_file()}
         return Outcome(way, result.stdout, result.stderr, written)
 
