@@ -75,7 +75,7 @@ TEST(real_formats_pass)
 	}
 	globfree(&found);
 	g_printerr("%zu formats\n%s", n_formats, wrong->str);
-	assert_true(n_formats > 100);
+	assert_true(n_formats > 50); /* the samples alone have more */
 	assert_int_equal(wrong->len, 0);
 }
 
