@@ -102,8 +102,8 @@ void measureInteractions(QWidget *window)
 	const int pid = ordinaryHostTask(window);
 
 	/*
-	 * Both sides show as much of the list, in a window too low for a new plot to change its layout.
-	 * Each keeps the plots that it opened with.
+	 * Both sides show as much of the list, in a window too low for a new plot to change its
+	 * layout. Each keeps the plots that it opened with.
 	 */
 	window->resize(1800, 700);
 	list->setFixedSize(1100, 300);
