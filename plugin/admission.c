@@ -137,10 +137,12 @@ static int check_beside(const struct session *chosen, struct session *loaded, st
 
 static int decide(struct admission *admission, enum admission_way way, struct error *err)
 {
-	int status = request_for(admission->path, &admission->request, err);
+	struct request request = {0};
+	int status = request_for(admission->path, &request, err);
 
 	if (!status)
-		status = sessions_open(&admission->request, &admission->opened, err);
+		status = sessions_open(&request, &admission->opened, err);
+	admission->request = request;
 	if (!status)
 		status = session_choose(admission, err);
 	if (status || !admission->chosen)
