@@ -201,6 +201,7 @@ void Controller::loadEnded()
 	if (streams_need_reload())
 		_stock.reload();
 	_stock.mendRange();
+	QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
 	refresh();
 	_opener.noteFiles();
 	if (!_givenOverhead.isEmpty())
@@ -302,7 +303,9 @@ void Controller::analyse()
 
 void Controller::takeAnalysis()
 {
-	const std::shared_ptr<Analysis> ended = std::exchange(_endedAnalysis, nullptr);
+	/* Not in a load: the dock shares out its height by the first one, and has no size yet. */
+	const std::shared_ptr<Analysis> ended =
+		_changed ? nullptr : std::exchange(_endedAnalysis, nullptr);
 	const bool isNew = ended && _endedIdentity == _snapshot.identity;
 
 	if (isNew)
