@@ -2,6 +2,7 @@
 #include "vcpu_dock.hpp"
 
 #include <QAction>
+#include <QEvent>
 #include <QFileDialog>
 #include <QRegularExpression>
 #include <QVBoxLayout>
@@ -73,6 +74,8 @@ VcpuDock::VcpuDock(const QList<QAction *> &actions, QWidget *parent)
 		if (stall_at(which, time, &found))
 			Q_EMIT stallWanted(found);
 	});
+	_splitter->installEventFilter(this);
+	connect(_splitter, &QSplitter::splitterMoved, this, [this] { _heightsChosen = true; });
 	connect(_clock, &ClockBox::clockWanted, this, &VcpuDock::clockWanted);
 	connect(_loadPeers, &QPushButton::clicked, this, &VcpuDock::peersWanted);
 	connect(this, &QDockWidget::visibilityChanged, this, &VcpuDock::refresh);
@@ -222,14 +225,22 @@ void VcpuDock::showNotes()
 /* The table and the lanes get what they need, up to a quarter and a third. */
 void VcpuDock::shareHeight()
 {
-	/* The window's height, as ours lags behind it when it has just been enlarged. */
-	const int all = window()->height() * 4 / 5, slack = fontMetrics().height() / 4;
+	const int all = _splitter->height() - 2 * _splitter->handleWidth();
+	const int slack = fontMetrics().height() / 4;
 	const int table = std::min(all / 4, _vcpus->wholeHeight() + slack);
 	const int lanes =
 		std::min(all / 3, _lanes->sizeHint().height() +
 					  _legend->heightForWidth(_splitter->width()) + 2 * slack);
 
 	_splitter->setSizes({table, lanes, all - table - lanes});
+}
+
+/* The figures may come before or after the window has its size. */
+bool VcpuDock::eventFilter(QObject *watched, QEvent *event)
+{
+	if (watched == _splitter && event->type() == QEvent::Resize && _analysis && !_heightsChosen)
+		shareHeight();
+	return QDockWidget::eventFilter(watched, event);
 }
 
 void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analysis> &analysis)

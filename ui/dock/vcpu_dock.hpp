@@ -41,6 +41,9 @@ Q_SIGNALS:
 	void clockWanted(clock_mode mode);
 	void peersWanted();
 
+protected:
+	bool eventFilter(QObject *watched, QEvent *event) override;
+
 private:
 	QLayout *makeBar(const QList<QAction *> &actions);
 	QWidget *makeLanes();
@@ -66,6 +69,7 @@ private:
 	QVector<stall> _stallList;
 	std::optional<TimeRange> _pinnedFor;
 	int _nRowsFitted = 0; /* with as many again, the heights stay as the user has made them */
+	bool _heightsChosen = false;
 
 	ClockBox *_clock = new ClockBox;
 	QLabel *_range, *_warnings, *_moment, *_waiting;
