@@ -93,7 +93,8 @@ SCENARIO(append_what_is_no_trace)
 
 	writeFile(junk, "These are notes, and long enough to be mistaken for a header.\n");
 	appendRefusedFile(junk);
-	QVERIFY2(warnings().contains("junk.dat: not a trace"), qPrintable(warnings()));
+	QVERIFY2(warnings().contains("junk.dat: this is text, not a trace-cmd recording"),
+		 qPrintable(warnings()));
 	QCOMPARE(nListed(), N_EVENTS);
 	VERIFY_NONE(sample::timeFaults());
 	QCOMPARE(vcpuRows(), VCPU_ROWS);
