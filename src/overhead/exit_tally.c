@@ -11,22 +11,6 @@ struct exit_tally {
 	struct ledger **ledgers; /* by vCPU; keys are label, guest pid, kind */
 };
 
-static struct key label_key(const char *reason, const char *detail, const char *function)
-{
-	return (struct key){{(uintptr_t)g_intern_string(reason), (uintptr_t)g_intern_string(detail),
-			     (uintptr_t)g_intern_string(function)}};
-}
-
-static uint32_t label_new(struct exit_tally *exits, const struct vcpu *vcpu, size_t exit)
-{
-	const uint64_t pc = vm_host_site(vcpu->host, vcpu->thread->exits.at[exit].site).pc;
-	g_autofree char *reason = vcpu_exit_reason(vcpu, exit);
-	g_autofree char *detail = exits->grouping & BY_DETAIL ? vcpu_exit_detail(vcpu, exit) : NULL;
-	const char *function = exits->grouping & BY_FUNCTION ? vcpu_guest_function(vcpu, pc) : NULL;
-
-	return interner_number(exits->labels, label_key(reason, detail, function));
-}
-
 /* `next` has, by kind, the first event that may lie in this exit or a later one. */
 static void exit_file(const struct thread_events *events, struct time_range exit, size_t *next,
 		      struct key key, struct ledger *ledger)
@@ -49,7 +33,7 @@ static struct ledger *vcpu_file(struct exit_tally *exits, const struct vcpu *vcp
 	const struct thread_events *events = tally_thread(exits->tally, vcpu);
 	const struct vm_thread *thread = vcpu->thread;
 	const struct timeline *tasks = exits->grouping & BY_TASK ? vcpu->tasks : NULL;
-	const bool sleep_is_seen = state_in(STATE_BLOCKED, vm_host_known_states(vcpu->host));
+	const unsigned known_states = vm_host_known_states(vcpu->host);
 	g_autofree uint32_t *labels = g_new0(uint32_t, interner_size(vcpu->host->sites)); /* + 1 */
 	struct ledger *ledger = ledger_new();
 	size_t next[N_KINDS] = {0};
@@ -57,7 +41,7 @@ static struct ledger *vcpu_file(struct exit_tally *exits, const struct vcpu *vcp
 	for (size_t exit = 0; events && exit < thread->exits.n; exit++) {
 		const struct vm_exit *record = &thread->exits.at[exit];
 
-		if (!record->complete || (record->halt && !sleep_is_seen))
+		if (!exit_is_timed(record, known_states))
 			continue;
 
 		const struct time_range span = {
@@ -65,7 +49,10 @@ static struct ledger *vcpu_file(struct exit_tally *exits, const struct vcpu *vcp
 			thread->intervals.at[vm_exit_end(thread, exit)].start};
 
 		if (G_UNLIKELY(!labels[record->site]))
-			labels[record->site] = label_new(exits, vcpu, exit) + 1;
+			labels[record->site] =
+				interner_number(exits->labels,
+						exit_label(vcpu, record->site, exits->grouping)) +
+				1;
 		exit_file(events, span, next,
 			  (struct key){
 				  {labels[record->site] - 1, timeline_task_at(tasks, span.from)}},
@@ -116,8 +103,10 @@ struct event_counts *exit_tally_between(const struct exit_tally *exits, const GA
 
 	for (guint i = 0; i < groups->len; i++) {
 		const struct exit_group *group = &g_array_index(groups, struct exit_group, i);
-		const uint32_t label = interner_find(
-			exits->labels, label_key(group->reason, group->detail, group->function));
+		const uint32_t label =
+			interner_find(exits->labels, (struct key){{(uintptr_t)group->reason,
+								   (uintptr_t)group->detail,
+								   (uintptr_t)group->function}});
 
 		counts[i].known = group->n_timed && tally_thread(exits->tally, group->vcpu);
 		places[interner_number(keys,

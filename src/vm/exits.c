@@ -36,32 +36,35 @@ static unsigned bucket_of(uint64_t ns)
 	return octave << FINE_BITS | (ns << (63 - octave) << 1 >> (64 - FINE_BITS));
 }
 
-static uint32_t label_new(struct exit_index *index, const struct vcpu *vcpu, uint32_t site_number)
+struct key exit_label(const struct vcpu *vcpu, uint32_t site_number, unsigned grouping)
 {
 	const struct exit_site site = vm_host_site(vcpu->host, site_number);
 	g_autofree char *reason = kvm_reason_name(vcpu->host->events, &site);
-	g_autofree char *detail = index->grouping & BY_DETAIL ? kvm_detail_name(&site) : NULL;
-	const char *function =
-		index->grouping & BY_FUNCTION ? vcpu_guest_function(vcpu, site.pc) : NULL;
+	g_autofree char *detail = grouping & BY_DETAIL ? kvm_detail_name(&site) : NULL;
+	const char *function = grouping & BY_FUNCTION ? vcpu_guest_function(vcpu, site.pc) : NULL;
 
-	/* Around the interning too, whose own lock ThreadSanitizer cannot see. */
+	return (struct key){{(uintptr_t)g_intern_string(reason), (uintptr_t)g_intern_string(detail),
+			     (uintptr_t)g_intern_string(function)}};
+}
+
+/* The lock is around the interning too, whose own ThreadSanitizer cannot see. */
+static uint32_t label_new(struct exit_index *index, const struct vcpu *vcpu, uint32_t site_number)
+{
 	pthread_mutex_lock(&index->labels_lock);
 
-	const struct key key = {{(uintptr_t)g_intern_string(reason),
-				 (uintptr_t)g_intern_string(detail),
-				 (uintptr_t)g_intern_string(function)}};
-	const uint32_t label = interner_number(index->labels, key);
+	const uint32_t label =
+		interner_number(index->labels, exit_label(vcpu, site_number, index->grouping));
 
 	pthread_mutex_unlock(&index->labels_lock);
 	return label;
 }
 
-static void exit_file(const struct vm_thread *thread, size_t exit, bool sleep_is_seen,
+static void exit_file(const struct vm_thread *thread, size_t exit, unsigned known_states,
 		      struct key key, struct ledger *ledger)
 {
 	const struct vm_exit *record = &thread->exits.at[exit];
 	const int64_t time = vm_exit_time(thread, exit);
-	const bool timed = record->complete && (sleep_is_seen || !record->halt);
+	const bool timed = exit_is_timed(record, known_states);
 	int64_t all = 0, asleep = 0, stolen = 0;
 
 	for (const struct interval *interval = &thread->intervals.at[record->interval];
@@ -91,7 +94,7 @@ static void vcpu_file(void *context, size_t place)
 	const struct vcpu *vcpu = index->vcpus->pdata[place];
 	const struct vm_thread *thread = vcpu->thread;
 	const struct timeline *tasks = index->grouping & BY_TASK ? vcpu->tasks : NULL;
-	const bool sleep_is_seen = state_in(STATE_BLOCKED, vm_host_known_states(vcpu->host));
+	const unsigned known_states = vm_host_known_states(vcpu->host);
 	g_autofree uint32_t *labels = g_new0(uint32_t, interner_size(vcpu->host->sites)); /* + 1 */
 	size_t run = 0;
 
@@ -103,7 +106,7 @@ static void vcpu_file(void *context, size_t place)
 			labels[site] = label_new(index, vcpu, site) + 1;
 		while (tasks && timeline_run_end(tasks, run) <= vm_exit_time(thread, exit))
 			run++;
-		exit_file(thread, exit, sleep_is_seen,
+		exit_file(thread, exit, known_states,
 			  (struct key){{labels[site] - 1,
 					tasks ? tasks->runs.at[run].pid : TASK_UNKNOWN}},
 			  index->ledgers[place]);

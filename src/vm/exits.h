@@ -30,6 +30,15 @@ struct exit_group {
 	uint64_t histogram[HISTOGRAM_BUCKETS];
 };
 
+/* The interned reason, detail and function that an exit's site has under that grouping. */
+struct key exit_label(const struct vcpu *vcpu, uint32_t site_number, unsigned grouping);
+
+/* Whether its handling time is known. */
+static inline bool exit_is_timed(const struct vm_exit *exit, unsigned known_states)
+{
+	return exit->complete && (!exit->halt || state_in(STATE_BLOCKED, known_states));
+}
+
 struct exit_index;
 
 /* Of an array of struct vcpu whose hosts were read with VM_REASONS; BY_FUNCTION takes VM_EXITS. */

@@ -11,6 +11,7 @@
 #define PPC_H_CEDE 0xe0
 #define RISCV_WFI 0x10500073
 #define RISCV_INTERRUPT (UINT64_C(1) << 63)
+#define SLEEPING_BITS UINT64_C(3)
 #define MAX_STATE_BITS 16
 
 /* The events of one family of architectures. The first that the file has is used. */
@@ -213,7 +214,10 @@ static void bind_scheduler(struct kvm_events *events)
 		g_autofree char *name = dat_task_state_name(events->formats, INT64_C(1) << bit);
 
 		events->preempted_bits |= (uint64_t)(strchr(name, '+') != NULL) << bit;
-		events->dead_bits |= (uint64_t)(strpbrk(name, "XxZ") != NULL) << bit;
+		events->unknown_bits |= (uint64_t)(strpbrk(name, "XxZ") != NULL) << bit;
+		/* With a broken print format, only the bits that all kernels share can be told. */
+		if (!bit && g_ascii_isdigit(*name))
+			events->unknown_bits = ~SLEEPING_BITS;
 	}
 	events->wakeup = bind_wake(events, "sched_wakeup", EVENT_WAKEUP, "target_cpu");
 	events->waking = bind_wake(events, "sched_waking", EVENT_WAKING, "target_cpu");

@@ -61,7 +61,8 @@ struct kvm_events {
 	struct dat_field detail_fields[MAX_DETAIL_RULES];
 
 	struct dat_field prev_pid, prev_state, next_pid;
-	uint64_t preempted_bits, dead_bits;
+	uint64_t preempted_bits;
+	uint64_t unknown_bits; /* the thread has died, or the bit has no name */
 	struct wake_fields {
 		struct dat_field pid, cpu;
 	} wakeup, waking, migrate;

@@ -312,15 +312,16 @@ static void switch_out(struct states *states, struct track *track, const struct 
 		return;
 	}
 
-	const bool alive = !(task_state & events->dead_bits), explained = track->exit != NO_EXIT;
+	const bool sleeps = !(task_state & events->unknown_bits),
+		   explained = track->exit != NO_EXIT;
 
-	if (alive && !explained && event->ts >= states->blind_until)
+	if (sleeps && !explained && event->ts >= states->blind_until)
 		track->mystery_sleep = track->thread->intervals.n;
-	track->asleep = alive ? ASLEEP : ASLEEP_NO;
+	track->asleep = sleeps ? ASLEEP : ASLEEP_NO;
 	move(states, track, event->ts,
-	     !alive || !explained ? STATE_UNKNOWN
-	     : track->site.halt	  ? STATE_IDLE
-				  : STATE_BLOCKED,
+	     !sleeps || !explained ? STATE_UNKNOWN
+	     : track->site.halt	   ? STATE_IDLE
+				   : STATE_BLOCKED,
 	     HOLDER_UNKNOWN);
 }
 

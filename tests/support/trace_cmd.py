@@ -12,7 +12,7 @@ Record = namedtuple("Record", "buffer cpu ts pid task name info lost")
 
 # Newer versions print the flags after the CPU.
 _LINE = re.compile(r"^(?:(\w+): )?(?:"
-                   r" *(.*?)-(\d+) +\[(\d+)\](?: \S+ )? *([\d.]+): (\w+): *"
+                   r" *(.*?)-(\d+) +\[(\d+)\](?:[ -]\S+ )? *([\d.]+): (\w+): *"
                    r"| *CPU:(\d+) \[(\d+)? ?EVENTS DROPPED\])", re.M)
 
 

@@ -59,6 +59,13 @@ class EntriesAndExits(BuiltHostCase):
 
 
 class Scheduling(BuiltHostCase):
+    def test_a_state_that_a_broken_format_cannot_name(self):
+        self.host.formats["sched_switch"] = kernel.Format(
+            "char prev_comm, int prev_pid, int prev_prio, long prev_state, "
+            "char next_comm, int next_pid, int next_prio", '"%s", REC->((', "sched")
+        self.vcpu.enter(100).exit(200).leave(210, HOG, state=256).arrive(1210, HOG).enter(1220)
+        self.assert_states(guest=100, hypervisor=20, unknown=1000)
+
     def test_preempted_bit_comes_from_the_print_format(self):
         # In the old kernels, 256 is a task that is being woken.
         for bit, letters, asleep in ((256, "SDTtXZPI", 128), (1024, "SDTtZXxKWP", 256),
