@@ -98,7 +98,8 @@ static void advance(struct parser *parser)
 
 static bool is(const struct parser *parser, const char *text)
 {
-	return cursor_equals(&parser->text, text);
+	return cursor_left(&parser->text) && *parser->text.at == (uint8_t)*text &&
+	       cursor_equals(&parser->text, text);
 }
 
 static bool is_any(const struct parser *parser, const char *const *texts)
