@@ -68,7 +68,8 @@ static QStringList offeredSessions;
 BEFORE_SCENARIO(folder_with_two_sessions)
 {
 	expectDialog("QInputDialog", [](QWidget *dialog) {
-		auto *choices = child<QListView>(dialog);
+		/* Its hidden combo box has a list too. */
+		auto *choices = dialog->findChild<QListView *>({}, Qt::FindDirectChildrenOnly);
 
 		offeredSessions = static_cast<QInputDialog *>(dialog)->comboBoxItems();
 		/* The second, as the first is what not asking would give. */

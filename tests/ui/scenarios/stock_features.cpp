@@ -188,6 +188,22 @@ SCENARIO(manage_plugins)
 	QCOMPARE(comboPlots(), combos());
 }
 
+/* Of those in the middle of the sample, which leave room to zoom. */
+static Range longestTimeInGuest(int tid)
+{
+	Range longest = {};
+	qint64 entered = 0;
+
+	for (const Event &event : reportedEvents(path(HOST))) {
+		if (event.pid != tid || event.time < 47 * SEC || event.time > 52 * SEC)
+			continue;
+		if (entered && event.time - entered > longest.to - longest.from)
+			longest = {entered, event.time};
+		entered = event.name == "kvm_entry" ? event.time : 0;
+	}
+	return longest;
+}
+
 SCENARIO(hovering)
 {
 	/* The first event of guest2 has no other close to it. */
@@ -204,6 +220,14 @@ SCENARIO(hovering)
 		QVERIFY2(bar.contains(part), qPrintable(bar + " lacks " + part));
 
 	/* Between events, KernelShark asks for the task of an entry that it has made up. */
+	const Range gap = longestTimeInGuest(168);
+
 	press(button(mainWindow(), "- -"));
-	QVERIFY2(hover("trace.dat task 168", 53 * SEC).contains("CPU 0/KVM-168"), "between events");
+	zoomTo({gap.from - 200 * MSEC, gap.to + 200 * MSEC});
+	zoomTo({gap.from - 5 * MSEC, gap.to + 5 * MSEC});
+
+	const QStringList between = hover("trace.dat task 168", (gap.from + gap.to) / 2);
+
+	QVERIFY2(between.contains("CPU 0/KVM-168") && !between.join('|').contains("kvm_"),
+		 qPrintable(between.join('|')));
 }
