@@ -172,7 +172,11 @@ SCENARIO(loads_show_progress)
 	holdNextLoad();
 	QObject::connect(&look, &QTimer::timeout, [&] {
 		QWidget *load = shownWindow("KsWidgetsLib::KsProgressBar");
-		const auto match = reading.match(load ? child<QLabel>(load)->text() : QString());
+
+		if (!load)
+			return;
+
+		const auto match = reading.match(child<QLabel>(load)->text());
 
 		if (!isHeld || !match.hasMatch())
 			return;

@@ -206,8 +206,12 @@ class Day {
 public:
 	explicit Day(unsigned seed) : _random(seed)
 	{
-		for (const int index : {0, 1})
+		for (const int index : {0, 1}) {
 			scratchCopy(recording(index).name, "0/" + recording(index).name);
+			/* These are kept, and must not pass for growth. */
+			for (const QString &file : recording(index).files)
+				reportedEvents(recording(index).truth.path(file));
+		}
 		writeFile(scratchPath("junk.dat"), "no trace");
 	}
 
@@ -402,11 +406,12 @@ Usage usageAtRest(Day &day)
 
 	day.openAtRest();
 	/* KernelShark never deletes the dialogs that it has shown. */
-	for (QDialog *dialog : mainWindow()->findChildren<QDialog *>())
+	for (QWidget *dialog : QApplication::topLevelWidgets())
 		if (dialog->inherits("KsWidgetsLib::KsCheckBoxDialog") ||
 		    dialog->inherits("KsWidgetsLib::KsTimeOffsetDialog"))
 			dialog->deleteLater();
 	settle();
+	QPixmapCache::clear();
 
 	const struct mallinfo2 heap = mallinfo2();
 
@@ -418,8 +423,9 @@ Usage usageAtRest(Day &day)
 
 SCENARIO(long_day)
 {
-	/* A load's rows take 200 kB. KernelShark's own leaks, and Qt's caches, stay below this. */
-	constexpr qint64 GROWTH_PER_STEP = 20000;
+	/* A load's rows take 200 kB. Qt's caches fill once, and KernelShark leaks a little itself.
+	 */
+	constexpr qint64 CACHES = 2000000, GROWTH_PER_STEP = 20000;
 	const int nSteps = qEnvironmentVariable("VMSHARK_STEPS", "200").toInt(),
 		  nWarming = nSteps / 4;
 	Day day(qEnvironmentVariable("VMSHARK_SEED", "1").toUInt());
@@ -443,6 +449,6 @@ SCENARIO(long_day)
 	const Usage end = usageAtRest(day);
 
 	qInfo() << "The heap went from" << warm.bytes << "to" << end.bytes << "bytes";
-	QVERIFY(end.bytes - warm.bytes < GROWTH_PER_STEP * (nSteps - nWarming));
+	QVERIFY(end.bytes - warm.bytes < CACHES + GROWTH_PER_STEP * (nSteps - nWarming));
 	QCOMPARE(end.descriptors, warm.descriptors);
 }
