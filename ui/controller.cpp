@@ -94,12 +94,7 @@ void Controller::connectLoads()
 	connect(&_loads, &LoadWatch::sessionRowsLoaded, &_opener, &Opener::endSession);
 	connect(&_loads, &LoadWatch::sessionMarkersNext, this, [this] { _stock.makePlots(); });
 	connect(&_loads, &LoadWatch::fileReady, this, &Controller::fileReady);
-	connect(&_loads, &LoadWatch::complaining, this, [this](QTextEdit *text) {
-		const QMutexLocker locked(&_refusalLock);
-
-		if (!_refusal.isEmpty())
-			text->setPlainText(_refusal);
-	});
+	connect(&_loads, &LoadWatch::complaining, this, &Controller::tellRefusal);
 	connect(&_loads, &LoadWatch::ended, this, &Controller::awaitLoad);
 	connect(&_opener, &Opener::refused, this, &Controller::noteRefusal);
 	connect(poll, &QTimer::timeout, this, &Controller::lookForDamage);
@@ -129,6 +124,15 @@ void Controller::noteRefusal(const QString &cause)
 
 	_refusal = cause;
 	noteChange();
+}
+
+/* In place of KernelShark's "contains no data". */
+void Controller::tellRefusal(QTextEdit *text)
+{
+	const QMutexLocker locked(&_refusalLock);
+
+	if (!_refusal.isEmpty())
+		text->setPlainText(_refusal);
 }
 
 int Controller::chooseSession(const opened *sessions)

@@ -36,6 +36,7 @@ private:
 	void setHooks();
 	void connectLoads();
 	void loadStarted();
+	void tellRefusal(QTextEdit *text);
 	void fileReady();
 	void awaitLoad();
 	void loadEnded();
