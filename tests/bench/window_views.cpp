@@ -20,8 +20,9 @@ int64_t entryTime(const QWidget *window, int row)
 double updateMs(QWidget *window, QWidget *view, TimeRange range)
 {
 	QObject *controller = childOfClass(window, "Controller");
-	const bool moved = QMetaObject::invokeMethod(childOfClass(window, "DriftWindow"),
-						     "rangeWanted", Q_ARG(TimeRange, range));
+	const bool moved =
+		QMetaObject::invokeMethod(childOfClass(window, "DriftWindow"), "rangeWanted",
+					  QGenericArgument("TimeRange", &range));
 	const double start = clockMs(CLOCK_THREAD_CPUTIME_ID);
 
 	if (!moved || !QMetaObject::invokeMethod(controller, "followGraph"))

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 GENERATOR = Path(os.environ.get("VMSHARK_BUILD", "build")) / "bin" / "vmshark-gen"
-EVENT_LINE = re.compile(r"-(\d+) +\[(\d+)\] +(?:\S+ +)?(\d+)\.(\d{9}): (\w+): +(.*)")
+EVENT_LINE = re.compile(r"-(\d+) +\[(\d+)\](?:[ -]\S+)? +(\d+)\.(\d{9}): (\w+): +(.*)")
 FIELD = re.compile(r"(\w+)=(\S+)")
 RUNNABLE = (0, 256)
 VMX_HALT = 12

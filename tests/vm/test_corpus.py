@@ -28,7 +28,7 @@ class Corpus(TestCase):
             with self.subTest(host.parent.name):
                 listing = run("trace-cmd", "report", "-N", "-i", host).stdout
                 expected = Counter((int(tid), reason) for tid, reason in re.findall(
-                    r"-(\d+) +\[\d+\] +[\d.]+: kvm_exit: .*reason (.+?) rip", listing))
+                    r"-(\d+) +\[\d+\](?: \S+)? +[\d.]+: kvm_exit: .*reason (.+?) rip", listing))
                 tids = {pick(row, "guest", "vcpu"): row["host_tid"]
                         for row in rows("vcpus", "--no-peers", host)}
                 self.assert_same_rows(
