@@ -3,10 +3,16 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#define HEAP_STEP (16 << 20)
+#define HEAP_KEPT (256 << 20)
+/* Arrays beyond this grow without being copied. */
+#define OWN_MAPPING (1 << 20)
 
 static int output_errno;
 
@@ -53,6 +59,14 @@ static void restore_pipe_signal(void)
 	signal(SIGPIPE, SIG_DFL);
 }
 
+/* Each pass reuses the memory of the one before it, which spares a page fault for every 4 KiB. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	mallopt(M_TRIM_THRESHOLD, HEAP_KEPT);
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING);
+}
+
 /* Each trace of a folder holds a descriptor, and the usual soft limit is 1,024. */
 static void raise_descriptor_limit(void)
 {
@@ -74,6 +88,7 @@ void process_prepare(void)
 	/* Ignored, it would hide the exit status of the program that draws a plot. */
 	signal(SIGCHLD, SIG_DFL);
 	raise_descriptor_limit();
+	keep_freed_memory();
 }
 
 int process_finish_output(struct error *err)

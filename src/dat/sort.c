@@ -13,6 +13,7 @@
 #define SAMPLE_STEP 256
 #define SLICE_SAMPLES 32
 #define MAX_DIGIT_BITS 12
+#define COARSE_BITS 20
 
 /* An item is an event's time within its slice, above its index in the slice. */
 #define INDEX_BITS 32
@@ -66,8 +67,9 @@ struct dat_span dat_span_clip(struct dat_span span, int64_t from, int64_t to)
 	return span;
 }
 
-/* Sorts by the low `bits` of the times, stably. Returns whichever array holds the result. */
-static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned bits)
+/* Sorts by `bits` bits from bit `lowest` up, stably. Returns whichever array holds the result. */
+static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned lowest,
+			    unsigned bits)
 {
 	const unsigned passes = (bits + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS;
 	const unsigned digit_bits = passes ? (bits + passes - 1) / passes : 0;
@@ -77,7 +79,7 @@ static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned
 	for (unsigned pass = 0; pass < passes; pass++)
 		memset(counts[pass], 0, (mask + 1) * sizeof(**counts));
 	for (size_t i = 0; i < n; i++) {
-		uint64_t time = items[i] >> INDEX_BITS;
+		uint64_t time = items[i] >> lowest;
 
 		for (unsigned pass = 0; pass < G_N_ELEMENTS(counts) && pass < passes; pass++) {
 			counts[pass][time & mask]++;
@@ -85,7 +87,7 @@ static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned
 		}
 	}
 	for (unsigned pass = 0; pass < passes; pass++) {
-		const unsigned shift = INDEX_BITS + pass * digit_bits;
+		const unsigned shift = lowest + pass * digit_bits;
 		uint32_t *places = counts[pass], place = 0;
 		uint64_t *sorted = spare;
 
@@ -101,6 +103,38 @@ static uint64_t *radix_sort(uint64_t *items, uint64_t *spare, size_t n, unsigned
 		items = sorted;
 	}
 	return items;
+}
+
+/* Insertion, for items that are nearly in order. False if that takes more moves than there are
+ * items. */
+static bool order_mend(uint64_t *items, size_t n)
+{
+	size_t n_moves = 0;
+
+	for (size_t i = 1; i < n && n_moves <= n; i++) {
+		const uint64_t item = items[i];
+		size_t place = i;
+
+		if (G_LIKELY(items[i - 1] < item))
+			continue;
+		for (; place && items[place - 1] > item; place--)
+			items[place] = items[place - 1];
+		items[place] = item;
+		n_moves += i - place;
+	}
+	return n_moves <= n;
+}
+
+/* The times' highest bits tell nearly all events apart, and take a pass less than all bits do. */
+static uint64_t *items_sort(uint64_t *items, size_t n, unsigned bits)
+{
+	const unsigned high_bits = MIN(bits, COARSE_BITS);
+	uint64_t *sorted =
+		radix_sort(items, items + n, n, INDEX_BITS + bits - high_bits, high_bits);
+
+	if (bits == high_bits || order_mend(sorted, n))
+		return sorted;
+	return radix_sort(sorted, sorted == items ? items + n : items, n, INDEX_BITS, bits);
 }
 
 struct scratch {
@@ -160,7 +194,7 @@ static size_t sort_earliest(struct scratch *scratch, const struct dat_event **or
 		part->begin = end;
 	}
 	if (n_parts > 1 && used_bits)
-		items = radix_sort(items, items + n, n, 64 - __builtin_clzll(used_bits));
+		items = items_sort(items, n, 64 - __builtin_clzll(used_bits));
 	for (size_t i = 0; i < n; i++)
 		order[i] = events[(uint32_t)items[i]];
 	return n;

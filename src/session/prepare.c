@@ -23,26 +23,35 @@ static bool check_may_do(const struct session *session, const struct machine *gu
 	       !guest->file->offset_ns && !guest->manual.has_offset && vcpu_map_is_listed(guest);
 }
 
-unsigned machine_prepare(struct session *session, struct machine *machine, unsigned wants,
-			 const struct progress *progress)
+/* `tries_start`: the pass to come is costly to give up, so the clock is tried on its start first.
+ */
+static unsigned prepare(struct session *session, struct machine *machine, unsigned wants,
+			bool tries_start, const struct progress *progress)
 {
 	if (!machine_lacks(machine, wants & WANT_CLOCK))
 		return machine_lacks(machine, wants);
 	if (!machine_read(session, machine->host, WANT_CENSUS | WANT_GAPS | WANT_ALIGNMENT,
 			  progress))
 		return machine_lacks(machine, wants) & ~WANT_CLOCK;
-	if (!check_may_do(session, machine, wants) || !checker_accepts_start(machine)) {
+	if (!check_may_do(session, machine, wants) ||
+	    (tries_start && !checker_accepts_start(machine))) {
 		guest_align(session, machine, wants & WANT_MEASUREMENT);
 		session_link(session);
 	}
 	return machine_lacks(machine, wants);
 }
 
+unsigned machine_prepare(struct session *session, struct machine *machine, unsigned wants,
+			 const struct progress *progress)
+{
+	return prepare(session, machine, wants, true, progress);
+}
+
 bool machine_read(struct session *session, struct machine *machine, unsigned wants,
 		  const struct progress *progress)
 {
 	while (machine_lacks(machine, wants)) {
-		const unsigned left = machine_prepare(session, machine, wants, progress);
+		const unsigned left = prepare(session, machine, wants, false, progress);
 
 		if (progress && !progress->report(progress->context, machine, 0))
 			return false;

@@ -35,6 +35,10 @@ class Load(Job):
         return load_sample(self, session, execute(plugin_load(bench, session)).output)
 
 
+class WarmLoad(Load):
+    """Follows a job that has just freed huge pages, as the floor on all cores follows Load."""
+
+
 @dataclass(frozen=True)
 class Floor(Job):
     """On "one-core" with malloc() as it comes, or on "all-cores" with huge pages."""

@@ -10,7 +10,7 @@ import command_jobs as command
 import shapes
 import targets
 from job import Job
-from load_jobs import Floor, Load, SliceWindow, StockLoad, StockWindow, Window
+from load_jobs import Floor, Load, SliceWindow, StockLoad, StockWindow, WarmLoad, Window
 from shapes import APART, CROWD, FUNCTIONS, HUGE, NOISY, PLAIN, REAL, SAMPLES, WIDE, ZSTD
 from targets import Target, faster, part
 
@@ -42,7 +42,7 @@ class Table:
 def load_rows() -> Iterator[Row]:
     for shape in shapes.EVERY_SHAPE:
         floors = [Floor(shape, "one-core"), Floor(shape, "all-cores")]
-        jobs = [StockLoad(shape.for_stock), Load(shape), *floors]
+        jobs = [StockLoad(shape.for_stock), Load(shape), *floors, WarmLoad(shape)]
         yield Row(f"load/{shape.name}", shape.title, jobs, targets.load)
 
 
@@ -124,7 +124,7 @@ def all_tables(trace_cmds: Mapping[str, str]) -> list[Table]:
         Table(
             f"Open and load through libkshark: {targets.LOAD_FASTER}x faster than stock, "
             f"or within {targets.FLOOR_MARGIN}x of the floor",
-            ["shape", "stock", "vmshark", "ratio", *floors, "met"],
+            ["shape", "stock", "vmshark", "ratio", *floors, "vmshark, warm", "met"],
             list(load_rows()),
         ),
         Table(

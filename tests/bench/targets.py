@@ -71,14 +71,18 @@ def within_ms(ms: float) -> Target:
     return cells
 
 
-def load(stock: Sample, ours: Sample, one_core: Sample, all_cores: Sample) -> list[str]:
-    def near(floor: Sample) -> bool:
-        return ours.seconds <= FLOOR_MARGIN * floor.seconds
+def load(stock: Sample, ours: Sample, one_core: Sample, all_cores: Sample, warm: Sample) -> list[str]:
+    def meets(own: Sample, floor: Sample) -> bool:
+        return stock.seconds >= LOAD_FASTER * own.seconds or own.seconds <= FLOOR_MARGIN * floor.seconds
 
-    met = stock.seconds >= LOAD_FASTER * ours.seconds or near(all_cores)
     floors = [f"{time(each)}, {ours.seconds / each.seconds:.2f}x" for each in (one_core, all_cores)]
-    said = "by the floor on one core" if near(one_core) and not met else verdict(met)
-    return [time(stock), time(ours), ratio(stock, ours), *floors, said]
+    again = f"{time(warm)}, {ratio(stock, warm)}; {warm.seconds / all_cores.seconds:.2f}x the floor"
+    said = verdict(meets(ours, all_cores))
+    if not meets(ours, all_cores) and meets(warm, all_cores):
+        said = "only warm"
+    elif not meets(ours, all_cores) and meets(ours, one_core):
+        said = "by the floor on one core"
+    return [time(stock), time(ours), ratio(stock, ours), *floors, again, said]
 
 
 def analyses(stock: Sample, *commands: Sample) -> list[str]:

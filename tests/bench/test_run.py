@@ -35,7 +35,7 @@ class RunTest(unittest.TestCase):
     def check_verdicts(self, *words):
         names = self.bench("--list", *words).stdout.split()
         last_cells = [line.split(" | ")[-1] for line in self.bench(*words).stdout.splitlines()]
-        verdicts = ("yes |", "**no** |", "by the floor on one core |")
+        verdicts = ("yes |", "**no** |", "by the floor on one core |", "only warm |")
         self.assertEqual(sum(cell in verdicts for cell in last_cells), len(names))
 
     def test_every_job(self):
@@ -65,8 +65,8 @@ class TargetsTest(unittest.TestCase):
             (targets.faster(2), [4, 2], [4, 2.01]),
             (targets.adds(0.35), [1, 1.34], [1, 1.36]),
             (targets.within_ms(16), [0.0159], [0.0161]),
-            (targets.load, [5, 1, 0.1, 0.1], [4.9, 1, 0.1, 0.1]),
-            (targets.load, [1, 1.29, 1, 1], [1, 1.31, 1, 1]),
+            (targets.load, [5, 1, 0.1, 0.1, 1], [4.9, 1, 0.1, 0.1, 1]),
+            (targets.load, [1, 1.29, 1, 1, 1.29], [1, 1.31, 1, 1, 1.31]),
             (targets.analyses, [8, 1, 1], [8, 1, 1.1]),
             (targets.attach, [1, 2.5, 0.5], [1, 2.6, 0.5]),
             (targets.scales(10, True), [1, 12.9], [1, 13.1]),

@@ -79,6 +79,17 @@ static int64_t bursty_step(void)
 	return random_between(0, 999) ? random_between(0, 3) : random_between(0, INT64_C(1) << 59);
 }
 
+/* Too close for the times' highest bits to tell apart. */
+static int64_t clustered_step(void)
+{
+	return random_between(0, 499) ? random_between(0, 3) : 100000000;
+}
+
+TEST(clusters_far_apart)
+{
+	check_sizes(NSEC_PER_SEC, clustered_step);
+}
+
 TEST(even_times)
 {
 	check_sizes(NSEC_PER_SEC, even_step);
@@ -109,6 +120,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(even_times),
+		cmocka_unit_test(clusters_far_apart),
 		cmocka_unit_test(ties_keep_their_order),
 		cmocka_unit_test(bursts_across_the_whole_range),
 		cmocka_unit_test(seek_finds_the_first_event_at_or_after),
