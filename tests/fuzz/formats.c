@@ -22,6 +22,13 @@ static GBytes *section_make(const char *system, const char *text)
 	return g_byte_array_free_to_bytes(out.bytes);
 }
 
+/* libtraceevent leaks a field's type if it has an __attribute__, and the stack ends in libc. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:vasprintf";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor in = cursor_over(data, size, false);
