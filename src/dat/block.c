@@ -255,7 +255,7 @@ static void pages_decode(struct dat_run *run, const struct dat_block *place, con
 		dat_file_damage(run->source->file, "CPU %d: %s at offset %" PRIu64 " %s", run->cpu,
 				place->packed_size ? "a page in the chunk" : "the page",
 				place->offset + (place->packed_size ? 0 : start),
-				is_stray	   ? "has a corrupt timestamp"
+				is_stray ? "has a corrupt timestamp, or the clock stepped back"
 				: size < page_size ? "is cut short"
 						   : "is corrupt");
 		add_damage_mark(run, start + size - 1);

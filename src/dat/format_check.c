@@ -70,6 +70,12 @@ static bool take_enclosed(struct cursor *in, char open, char close)
 	do {
 		const char c = (char)cursor_uint(in, 1);
 
+		/* As in btf_type_tag("user"), which kernels built by clang have. */
+		if (c == '"' && open == '(') {
+			take_word(in);
+			if (skip(in, "\""))
+				continue;
+		}
 		if (!g_ascii_isprint(c) || strchr("\"';\\", c) || (c == '[' && depth))
 			return false;
 		depth += (c == open) - (c == close);

@@ -35,7 +35,7 @@ struct dat_printer {
 	GHashTable *state_names;
 
 	int function_id, repeats_id, graph_entry_id, graph_exit_id;
-	struct dat_field function_ip, call_time, return_time;
+	struct dat_field function_ip, parent_ip, call_time, return_time;
 	struct graph_side entry, exit;
 	GHashTable *lookahead; /* struct dat_buffer to struct dat_records */
 };
@@ -61,6 +61,7 @@ static void tracers_bind(struct dat_printer *printer, struct dat_formats *format
 	printer->graph_entry_id = dat_formats_id(formats, "ftrace", "funcgraph_entry");
 	printer->graph_exit_id = dat_formats_id(formats, "ftrace", "funcgraph_exit");
 	printer->function_ip = dat_formats_field(formats, printer->function_id, "ip");
+	printer->parent_ip = dat_formats_field(formats, printer->function_id, "parent_ip");
 	printer->entry = graph_side(formats, printer->graph_entry_id);
 	printer->exit = graph_side(formats, printer->graph_exit_id);
 	printer->call_time = dat_formats_field(formats, printer->graph_exit_id, "calltime");
@@ -263,6 +264,11 @@ const char *dat_printer_info(struct dat_printer *printer, const struct dat_event
 
 	const char *text = dat_printer_print(printer, event, &repeats);
 
+	if (event->id == printer->function_id && dat_field_fits(printer->parent_ip, event)) {
+		trace_seq_puts(&printer->text, " <-- ");
+		print_function(printer, dat_field_read(printer->parent_ip, event), "0x");
+		text = finish(&printer->text);
+	}
 	if (repeats)
 		dat_memo_keep(printer->memo, event,
 			      (struct dat_text){.text = text, .length = strlen(text)});

@@ -12,10 +12,11 @@ struct dat_printer;
 struct dat_printer *dat_printer_new(struct dat_formats *formats);
 void dat_printer_free(struct dat_printer *printer);
 
-/* The results are valid until the printer's next call. */
+/* With a function's caller, as in KernelShark. Results are valid until the printer's next call. */
 const char *dat_printer_info(struct dat_printer *printer, const struct dat_event *event);
 
-/* As above, for a caller with a memo of its own: `repeats` is whether the text may go into it. */
+/* Without that, for a caller with a memo of its own: `repeats` is whether the text may go into it.
+ */
 const char *dat_printer_print(struct dat_printer *printer, const struct dat_event *event,
 			      bool *repeats);
 

@@ -306,6 +306,7 @@ static void switch_out(struct states *states, struct track *track, const struct 
 		track->whole = true;
 	}
 	if (!task_state || (task_state & events->preempted_bits)) {
+		track->asleep = ASLEEP_NO;
 		move(states, track, event->ts, STATE_PREEMPTED, HOLDER_UNKNOWN);
 		if (track->state == STATE_PREEMPTED)
 			enqueue(states, track, cpu);
@@ -396,6 +397,7 @@ static void on_wake(struct states *states, const struct wake_fields *fields,
 	/* With no KVM events, an unknown thread may be a running one. */
 	if (track->asleep != ASLEEP && !states->kvm)
 		return;
+	dequeue(states, track);
 	track->asleep = ASLEEP_WOKEN;
 	move(states, track, event->ts, STATE_WAITING, HOLDER_UNKNOWN);
 	if (track->state == STATE_WAITING)

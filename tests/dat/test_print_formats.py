@@ -40,6 +40,11 @@ class PrintFormats(TestCase):
             with self.subTest(print_format[:80]):
                 self.assertEqual(self.printed(b"test", print_formats.text(print_format), print_formats.RECORD), [expected])
 
+    def test_field_with_a_quoted_attribute(self):
+        field = 'const char __attribute__((btf_type_tag("user"))) * path', 8, 8
+        text = print_formats.text('"%lu", (unsigned long)REC->path', "open", (field,))
+        self.assertEqual(self.printed(b"test", text, COMMON + struct.pack("<Q", 42)), ["42"])
+
     def test_printk_with_a_bad_width_spares_the_next(self):
         records = [COMMON + struct.pack("<QQi4s", 1, address, width, b"abc") for address, width in ((16, -1), (16, 2), (32, 0))]
         bad, good, short = self.printed(b"ftrace", BPRINT, *records, printk='0x10 : "%.*s\\n"\n0x20 : "x"\n')

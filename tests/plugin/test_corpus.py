@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support import corpus
 from support.harness import DONE, FLAWED, VMSHARK, TestCase, grouped, json_lines, machines, run
-from support.kshark import MISSED, opening, ours, placed
+from support.kshark import MISSED, opening, ours, placed, stock
 
 
 def comparable(ts, pid, event, task, info):
@@ -48,6 +48,12 @@ class Corpus(TestCase):
                 for order in (paths, paths[::-1]):
                     loaded = ours(*opening(*order), "load", "streams", "rows", shim=corpus.is_zlib(paths[0]))
                     self.assert_same_rows(placed(*loaded), expected)
+
+    def test_function_events_name_their_caller_as_in_stock(self):
+        host = self.generate("--functions=2", "--symbols=500").host
+        ours_texts, stock_texts = (load("open", host, "load", "texts")[0] for load in (ours, stock))
+        calls = [sorted(text.info for text in texts if " <-- " in text.info) for texts in (ours_texts, stock_texts)]
+        self.assert_same_rows(*calls)
 
     def test_lone_files(self):
         paths = [path for path in corpus.FILES if not corpus.is_session(path.parent)]

@@ -59,6 +59,13 @@ class EntriesAndExits(BuiltHostCase):
 
 
 class Scheduling(BuiltHostCase):
+    def test_preempted_after_a_wake_up_that_was_not_recorded(self):
+        self.vcpu.arrive(50).sleep(100).leave(300, HOG).wake(400, by=HOG).arrive(500, HOG, cpu=1)
+        self.vcpu.enter(600).exit(700).enter(710).exit(2000).enter(2010).exit(3000)
+        self.host.switch(1000, 0, HOG, OTHER_HOG)
+        row = self.assert_states(unknown=200, preempted=200, hypervisor=170, guest=2380)
+        self.assertEqual(by_tid(row["preempted_by"]), {HOG: 200})
+
     def test_a_state_that_a_broken_format_cannot_name(self):
         self.host.formats["sched_switch"] = kernel.Format(
             "char prev_comm, int prev_pid, int prev_prio, long prev_state, "
