@@ -8,7 +8,7 @@
 
 /* A function has depth i + 1 if its caller was last seen at depth i. */
 struct stack {
-	VECTOR(const struct dat_symbol *) functions;
+	VECTOR(const char *) functions; /* their names, which compare by address */
 };
 
 struct dat_call_depths {
@@ -18,7 +18,7 @@ struct dat_call_depths {
 	struct stack *stacks;
 	struct recent {
 		uint64_t address;
-		const struct dat_symbol *symbol;
+		const char *name;
 	} recent[1 << RECENT_BITS];
 };
 
@@ -52,20 +52,23 @@ void dat_call_depths_free(struct dat_call_depths *depths)
 	g_free(depths);
 }
 
-static const struct dat_symbol *function_in(struct dat_call_depths *depths, struct dat_field field,
-					    const struct dat_event *event)
+static const char *function_in(struct dat_call_depths *depths, struct dat_field field,
+			       const struct dat_event *event)
 {
 	const uint64_t address = dat_field_read(field, event);
 	struct recent *recent =
 		&depths->recent[(address ^ address >> RECENT_BITS) % G_N_ELEMENTS(depths->recent)];
 
-	if (recent->address != address)
-		*recent = (struct recent){
-			address, dat_symbols_find(dat_formats_symbols(depths->formats), address)};
-	return recent->symbol;
+	if (recent->address != address) {
+		const struct dat_symbol *symbol =
+			dat_symbols_find(dat_formats_symbols(depths->formats), address);
+
+		*recent = (struct recent){address, symbol ? symbol->name : NULL};
+	}
+	return recent->name;
 }
 
-static void stack_put(struct stack *stack, size_t depth, const struct dat_symbol *function)
+static void stack_put(struct stack *stack, size_t depth, const char *function)
 {
 	if (function && depth < stack->functions.n)
 		stack->functions.at[depth] = function;
@@ -78,7 +81,7 @@ unsigned dat_call_depth(struct dat_call_depths *depths, const struct dat_event *
 	if (event->id != depths->id)
 		return 0;
 
-	const struct dat_symbol *caller = function_in(depths, depths->caller, event);
+	const char *caller = function_in(depths, depths->caller, event);
 	struct stack *stack = &depths->stacks[event->run->cpu];
 	size_t depth = 0;
 
