@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Files that are no traces, are damaged, change while open, or have odd names. */
+#include <QOpenGLWidget>
+
 #include "sample.hpp"
 #include "toolbox/files.hpp"
 
