@@ -176,13 +176,20 @@ SCENARIO(odd_names_stay_text)
 	const Generated session("wide");
 	const QString folder = scratchCopy("wide", "<b>é [*]\x1b[31m"), host = folder + '/' + HOST;
 	const QByteArray whole = contentOf(host);
-	const auto plotsWithName = [&](const QByteArray &name) {
+	const int labelsWidth = 125;
+	const auto labelsWithName = [&](const QByteArray &name) {
 		writeFile(host, QByteArray(whole).replace("CPU 0/KVM", name));
 		openFile(listFile({folder}));
-		return static_cast<QOpenGLWidget *>(stockWidget("KsGLWidget"))->grabFramebuffer();
+
+		const QImage all =
+			static_cast<QOpenGLWidget *>(stockWidget("KsGLWidget"))->grabFramebuffer();
+
+		/* In KernelShark 2.4, the plots beside the labels differ by a pixel between the two
+		 * loads. */
+		return all.copy(0, 0, labelsWidth, all.height());
 	};
-	const QImage plain = plotsWithName("<i>?\x1b???x"),
-		     odd = plotsWithName("<i>\xff\x1b\t\x7f\x80x");
+	const QImage plain = labelsWithName("<i>?\x1b???x"),
+		     odd = labelsWithName("<i>\xff\x1b\t\x7f\x80x");
 
 	QCOMPARE(odd, plain);
 	QVERIFY(plotsFitCanvas());
