@@ -36,7 +36,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.70)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(TRACEFS REQUIRED IMPORTED_TARGET libtracefs)
-pkg_check_modules(READER REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib)
+pkg_check_modules(READER REQUIRED IMPORTED_TARGET libtraceevent libzstd libdeflate)
 
 # The install components are "command" and "window".
 include(GNUInstallDirs)

@@ -9,7 +9,7 @@ build=$(realpath -m "${VMSHARK_BUILD:-$root/build}")
 {
 	command_packages=(
 		gcc libc6-dev make cmake pkg-config libtraceevent-dev libtraceevent1-plugin
-		libtracefs-dev libzstd-dev zlib1g-dev libjson-c-dev libglib2.0-dev
+		libtracefs-dev libzstd-dev libdeflate-dev libjson-c-dev libglib2.0-dev
 	)
 	product_packages=(
 		"${command_packages[@]}" g++ kernelshark libkshark-dev libtracecmd-dev

@@ -28,10 +28,6 @@ enum record_type {
 	RECORD_TIME_STAMP = 31,
 };
 
-/* Every event starts with u16 id, u8 flags, u8 preempt count, s32 pid. */
-#define COMMON_PID_OFFSET 4
-#define COMMON_SIZE 8
-
 /* KernelShark draws a mark this long before the event that follows it. */
 #define MARK_LEAD 10
 
@@ -148,8 +144,9 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 					    : records_decode(run, at, end, time, false);
 
 	if (run->n_events > first) {
-		const struct dat_page page = {time & CLOCK_TIME_LIMIT,
-					      run->events[run->n_events - 1].ts, start, false};
+		const struct dat_page page = {.start = time & CLOCK_TIME_LIMIT,
+					      .last = run->events[run->n_events - 1].ts,
+					      .offset = start};
 
 		g_array_append_val(run->pages, page);
 	}
@@ -263,6 +260,24 @@ static void pages_decode(struct dat_run *run, const struct dat_block *place, con
 	}
 }
 
+static void add_pages(GArray *pages, const struct dat_run *run)
+{
+	const uint32_t page_size = run->source->buffer->page_size;
+	const struct dat_event *event = run->events, *end = event + run->n_events;
+
+	array_for_each(struct dat_page, page, run->pages) {
+		int64_t before = (int64_t)page->start;
+
+		for (; event < end && event->offset < page->offset + page_size; event++)
+			if (event->ts > before) {
+				page->longest_pause =
+					MAX(page->longest_pause, (uint64_t)(event->ts - before));
+				before = event->ts;
+			}
+	}
+	g_array_append_vals(pages, run->pages->data, run->pages->len);
+}
+
 /* Adds the pages of the nearest block in that direction, past the stand-in for any damage. */
 static void add_neighbours(GArray *pages, const struct dat_run *run, const struct dat_cpu *cpu,
 			   int direction)
@@ -280,7 +295,7 @@ static void add_neighbours(GArray *pages, const struct dat_run *run, const struc
 	if (!run_read(&other, run->source, &blocks[block], &err))
 		for (uint32_t start = 0; start < blocks[block].size; start += page_size)
 			page_decode(&other, start, MIN(page_size, blocks[block].size - start));
-	g_array_append_vals(pages, other.pages->data, other.pages->len);
+	add_pages(pages, &other);
 	dat_run_clear(&other);
 }
 
@@ -293,7 +308,7 @@ static GArray *strays_find(const struct dat_run *run, const struct dat_cpu *cpu)
 
 	const guint first = pages->len;
 
-	g_array_append_vals(pages, run->pages->data, run->pages->len);
+	add_pages(pages, run);
 	add_neighbours(pages, run, cpu, 1);
 	page_times_judge((struct dat_page *)pages->data, pages->len);
 	for (guint i = first; i < first + run->pages->len; i++)

@@ -12,6 +12,10 @@
 /* The id of a mark that stands where events are missing. */
 #define DAT_EVENT_LOST (-1)
 
+/* Every event starts with u16 id, u8 flags, u8 preempt count, s32 pid. */
+#define COMMON_PID_OFFSET 4
+#define COMMON_SIZE 8
+
 /* This many bytes can be read after a record: printing looks for a NUL, or reads a SCSI command. */
 #define DAT_RECORD_SLACK 64
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Finds where each block of a CPU lies. */
 #include <inttypes.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "base/array.h"
@@ -15,6 +14,7 @@
 /* With the first word of the packed data, by which a chunk can be told from anything else. */
 #define CHUNK_START_SIZE (CHUNK_HEADER_SIZE + sizeof(uint32_t))
 #define ZLIB_METHOD_MASK 0x8f
+#define ZLIB_METHOD_DEFLATE 8
 #define ZLIB_CHECK_DIVISOR 31
 /* A chunk of every CPU is in memory at once. Stock chunks hold 10 pages, and start on a page. */
 #define CHUNK_BYTES_PER_FILE_BYTE 12
@@ -66,7 +66,7 @@ static bool has_magic(const struct dat_file *file, const uint8_t *packed)
 {
 	if (file->compression == DAT_COMPRESSION_ZSTD)
 		return load_uint(packed, sizeof(uint32_t), false) == ZSTD_MAGICNUMBER;
-	return (*packed & ZLIB_METHOD_MASK) == Z_DEFLATED &&
+	return (*packed & ZLIB_METHOD_MASK) == ZLIB_METHOD_DEFLATE &&
 	       !(load_uint(packed, sizeof(uint16_t), true) % ZLIB_CHECK_DIVISOR);
 }
 

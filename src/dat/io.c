@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reading and unpacking a file's bytes. */
 #include <inttypes.h>
+#include <libdeflate.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "dat/cursor.h"
@@ -93,31 +93,50 @@ static void zstd_context_free(void *context)
 	ZSTD_freeDCtx(context);
 }
 
-/* NULL on success, else the cause. */
+static void inflater_free(void *inflater)
+{
+	libdeflate_free_decompressor(inflater);
+}
+
+/* These return NULL on success, else the cause. */
+static const char *zstd_unpack(const void *packed, size_t packed_size, void *bytes, size_t *size)
+{
+	static GPrivate context = G_PRIVATE_INIT(zstd_context_free);
+
+	if (!g_private_get(&context))
+		g_private_set(&context, ZSTD_createDCtx());
+	if (!g_private_get(&context))
+		return g_strerror(ENOMEM);
+	*size = ZSTD_decompressDCtx(g_private_get(&context), bytes, *size, packed, packed_size);
+	return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
+}
+
+static const char *zlib_unpack(const void *packed, size_t packed_size, void *bytes, size_t *size)
+{
+	static GPrivate inflater = G_PRIVATE_INIT(inflater_free);
+	size_t used;
+
+	if (!g_private_get(&inflater))
+		g_private_set(&inflater, libdeflate_alloc_decompressor());
+	if (!g_private_get(&inflater))
+		return g_strerror(ENOMEM);
+
+	const enum libdeflate_result result = libdeflate_zlib_decompress_ex(
+		g_private_get(&inflater), packed, packed_size, bytes, *size, &used, size);
+
+	if (result == LIBDEFLATE_SUCCESS)
+		return used == packed_size ? NULL : "it ends before its header says";
+	return result == LIBDEFLATE_BAD_DATA ? "it is corrupt"
+					     : "it is longer than its header says";
+}
+
 static const char *unpack(enum dat_compression compression, const void *packed, size_t packed_size,
 			  void *bytes, size_t *size)
 {
-	static GPrivate zstd_context = G_PRIVATE_INIT(zstd_context_free);
-
-	if (compression == DAT_COMPRESSION_ZSTD) {
-		if (!g_private_get(&zstd_context))
-			g_private_set(&zstd_context, ZSTD_createDCtx());
-		if (!g_private_get(&zstd_context))
-			return g_strerror(ENOMEM);
-		*size = ZSTD_decompressDCtx(g_private_get(&zstd_context), bytes, *size, packed,
-					    packed_size);
-		return ZSTD_isError(*size) ? ZSTD_getErrorName(*size) : NULL;
-	}
-	if (compression == DAT_COMPRESSION_ZLIB) {
-		uLong length = *size, used = packed_size;
-		const int status = uncompress2(bytes, &length, packed, &used);
-
-		*size = length;
-		if (status == Z_OK)
-			return used == packed_size ? NULL : "it ends before its header says";
-		return zError(status);
-	}
-	return "the file names no compressor";
+	if (compression == DAT_COMPRESSION_NONE)
+		return "the file names no compressor";
+	return (compression == DAT_COMPRESSION_ZSTD ? zstd_unpack : zlib_unpack)(
+		packed, packed_size, bytes, size);
 }
 
 int dat_file_unpack(const struct dat_file *file, uint64_t offset, size_t packed_size, void *bytes,

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "dat/memo.h"
 
-/* The id, flags and pid, which are no part of an event's text. */
-#define COMMON_SIZE 8
 #define SLOT_BITS 17
 #define MAX_BYTES (16 << 20)
 #define CHUNK_BYTES (64 << 10)

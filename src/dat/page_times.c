@@ -50,11 +50,6 @@ bool page_times_are_odd(const struct dat_page *pages, size_t n)
 	       (jump > ODD_JUMP && jump > (pages[n - 1].last - pages->start) / 2);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static uint64_t distance(uint64_t a, uint64_t b)
 {
 	return MAX(a, b) - MIN(a, b);
@@ -67,7 +62,7 @@ static void reject_absurd(struct dat_page *pages, size_t n)
 
 	for (size_t i = 0; i < n; i++)
 		times[i] = pages[i].start;
-	qsort(times, n, sizeof(*times), compare_times);
+	qsort(times, n, sizeof(*times), compare_int64);
 
 	const uint64_t lower = times[(n - 1) / 2], upper = times[n / 2];
 	const uint64_t middle = lower || upper > ABSURD_DISTANCE ? lower : upper;
@@ -140,6 +135,44 @@ static void reject_overlapping(struct dat_page *const *pages, size_t n)
 	}
 }
 
+/*
+ * A page that is too late follows a jump ahead, and one that is too early precedes one. Two pages
+ * that have changed places lie between two jumps, which make up the fall together.
+ */
+static bool fall_is_made_up_for(struct dat_page *const *pages, size_t n, size_t after)
+{
+	const uint64_t fall = pages[after - 1]->last - pages[after]->start;
+
+	/* A jump beyond the first or the last page would not show. */
+	if (after == 1 || after == n - 1)
+		return true;
+	for (size_t i = after - MIN(after, MAX_DISORDERED); i < MIN(n, after + MAX_DISORDERED + 1);
+	     i++) {
+		const uint64_t gap =
+			i ? pages[i]->start - MIN(pages[i]->start, pages[i - 1]->last) : 0;
+
+		if (MAX(gap, pages[i]->longest_pause) >= fall / 2)
+			return true;
+	}
+	return false;
+}
+
+/* Any other fall is the clock's own, and no page is to blame for it. */
+static void undo_clock_steps(struct dat_page *const *pages, size_t n)
+{
+	g_autofree uint64_t *steps = g_new0(uint64_t, n);
+	uint64_t sum = 0;
+
+	for (size_t i = 1; i < n; i++)
+		if (falls(pages[i - 1]->last, pages[i]->start) && !fall_is_made_up_for(pages, n, i))
+			steps[i] = pages[i - 1]->last - pages[i]->start;
+	for (size_t i = 0; i < n; i++) {
+		sum += steps[i];
+		pages[i]->start += sum;
+		pages[i]->last += sum;
+	}
+}
+
 void page_times_judge(struct dat_page *pages, size_t n)
 {
 	if (n < 2)
@@ -150,7 +183,8 @@ void page_times_judge(struct dat_page *pages, size_t n)
 
 	g_autoptr(GPtrArray) sane = kept_pages(pages, n);
 
-	if (!reject_disordered((struct dat_page **)sane->pdata, sane->len))
+	undo_clock_steps((struct dat_page **)sane->pdata, sane->len);
+	if (!any_falls(pages, n) || !reject_disordered((struct dat_page **)sane->pdata, sane->len))
 		return;
 
 	g_autoptr(GPtrArray) ordered = kept_pages(pages, n);

@@ -40,7 +40,7 @@ static int target_check(const char *path, struct error *err)
 /* The pipeline follows only guests' tasks by itself. The host's ride along on its first pass. */
 static bool read_for_tracks(struct session *session, const struct progress *progress)
 {
-	const unsigned wants = WANT_CENSUS | WANT_ALIGNMENT | WANT_TIMELINES | WANT_EXITS;
+	const unsigned wants = WANT_CENSUS | WANT_ALIGNMENT | WANT_TIMELINES | WANT_REASONS;
 
 	if (!machine_read(session, session->reference, wants, progress) ||
 	    !session_read(session, wants, progress))

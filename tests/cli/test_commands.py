@@ -4,11 +4,8 @@ import os
 import re
 
 from support import corpus, trace_cmd
+from support.analysis import seconds
 from support.harness import FAILED, USAGE, TestCase, events, machines, names, replace_bytes, vmshark
-
-
-def seconds(ts):
-    return "%d.%09d" % divmod(ts, 10**9)
 
 
 class Commands(TestCase):

@@ -4,14 +4,11 @@ import random
 import re
 
 from support import kernel_formats as kernel
+from support.analysis import seconds
 from support.harness import VMSHARK, TestCase, events, machines, run, vmshark
 from support.trace_builder import Trace
 
 SECOND = 10**9
-
-
-def seconds(ts):
-    return "%d.%09d" % divmod(ts, SECOND)
 
 
 def bytes_read(*args):

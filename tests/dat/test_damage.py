@@ -123,6 +123,31 @@ class Pages(Salvage):
                     self.assert_costs({cpu.id: self.pages(cpu, page, page + 1)},
                                       f"CPU {cpu.id}: the page at offset {at} has a corrupt timestamp")
 
+    def test_clock_that_steps_back_for_good_loses_nothing(self):
+        self.begin("--seconds=0.3")
+        cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
+        starts = range(cpu.offset, cpu.offset + cpu.size, PAGE)
+        times = [self.file.unpack("Q", at)[0] for at in starts]
+        whole = self.whole[cpu.id]
+        for page in (3, 15, 16, 17, 30):
+            first = self.pages(cpu, page, page).start
+            pause = max(b[0] - a[0] for a, b in zip(whole, whole[1:]))
+            for step in (max(3 * pause, 2**21), 3 * pause + times[page] - times[page - 2]):
+                with self.subTest(page=page, step=step):
+                    for at, time in zip(starts[page:], times[page:]):
+                        patch(self.path, at, struct.pack("<Q", time - step))
+                    raised = [(max(ts - step, whole[first - 1][0]), *rest) for ts, *rest in whole[first:]]
+                    self.assert_same_rows(lanes(self.path)[cpu.id], whole[:first] + raised)
+                self.path.write_bytes(self.file.content)
+
+    def test_corrupt_delta_is_no_step_of_the_clock(self):
+        self.begin("--seconds=0.3")
+        cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
+        at = cpu.offset + 5 * PAGE
+        header, = self.file.unpack("I", at + 16)
+        patch(self.path, at + 16, struct.pack("<I", header | 1 << 31))
+        self.assert_costs({cpu.id: self.pages(cpu, 5, 6)}, f"the page at offset {at} has a corrupt timestamp")
+
     def test_killed_recorder_of_version_6(self):
         self.begin()
         cpu = self.file.cpus[1]
