@@ -6,7 +6,9 @@ In a build with VMSHARK_SANITIZE_THREADS, a data race also fails the run that ha
 import os
 from pathlib import Path
 
+from support import kernel_formats
 from support.harness import DONE, FLAWED, PLUGIN, PROBE, SHIM, VMSHARK, TestCase, run
+from support.trace_builder import Trace
 
 # GLib's slice allocator passes memory between threads under locks that ThreadSanitizer cannot see.
 ENVIRONMENT = {"G_SLICE": "always-malloc",
@@ -47,6 +49,20 @@ class Threads(TestCase):
                         ["vcpus", "--json"], ["exits", "--json", "--by=detail,task,function"],
                         ["stalls", "--json"]):
             self.compare(VMSHARK, *command, folder)
+
+    def test_labels_of_exits(self):
+        """Naming a reason takes a lock, which orders all of a thread's labels but its last.
+
+        So each vCPU makes its labels early and then stays busy, while the next outgrows their table.
+        """
+        n_vcpus, n_exits = 6, 15000
+        host = Trace(n_cpus=n_vcpus)
+        for number in range(n_vcpus):
+            vcpu, n_ports = host.task(500 + number, f"CPU {number}/KVM", number), 16 << number
+            for i in range(n_exits):
+                vcpu.enter(100 * i + 100, vcpu_id=number)
+                vcpu.exit(100 * i + 150, kernel_formats.VMX_IO, info1=(n_ports + i % n_ports) << 16)
+        self.compare(VMSHARK, "exits", "--by=detail", host.write(self.folder() / "trace.dat"))
 
     def test_export(self):
         folder = self.generate(*BUSY).folder
