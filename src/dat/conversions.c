@@ -18,7 +18,7 @@ static bool is_among(char c, const char *set)
 
 static struct conversion conversion_take(struct cursor *in)
 {
-	struct conversion found = {.is_plain = true, .is_safe = true};
+	struct conversion found = {.is_known = true, .is_packed = true, .is_safe = true};
 	int n_digits = 0, n_modifiers = 0, n_shorts = 0;
 	char c;
 
@@ -26,17 +26,21 @@ static struct conversion conversion_take(struct cursor *in)
 		n_digits = g_ascii_isdigit(c) ? n_digits + 1 : 0;
 		n_shorts += c == 'h';
 		found.n_longs = c == 'L' ? 2 : is_among(c, "zZ") ? 1 : found.n_longs + (c == 'l');
-		found.is_plain &= !is_among(c, "h+");
+		found.is_known &= c != '+';
+		found.is_packed &= !is_among(c, "h-");
 		found.is_safe &= n_digits <= MAX_DIGITS && !(found.has_star && c == '*');
 		found.has_star |= c == '*';
 	}
 	found.letter = c;
 	if (c == 'p' && cursor_left(in) && g_ascii_isalnum(*in->at))
 		found.extension = (char)*in->at;
-	found.is_plain &= is_among(c, "duixXosp");
-	/* With a size, a string would be read as wide characters. */
+	found.is_known &= is_among(c, "duixXosp");
+	/* The library guesses at the argument of %pM and its like. */
+	found.is_packed &= found.is_known && (!found.extension || is_among(found.extension, "sSx"));
+	/* With a size, characters would be read as wide ones. */
 	found.is_safe &= c && c != '\\' && n_modifiers <= MAX_MODIFIERS && found.n_longs <= 2 &&
-			 !(c == 's' && (found.n_longs || n_shorts)) && !(c == '%' && n_modifiers);
+			 !(is_among(c, "sc") && (found.n_longs || n_shorts)) &&
+			 !(c == '%' && n_modifiers);
 	return found;
 }
 
@@ -61,13 +65,8 @@ bool conversion_next(struct cursor *in, struct conversion *conversion)
 
 bool conversions_are_safe(struct cursor string)
 {
-	bool all_plain = true, any_star = false;
-
-	for (struct conversion conversion; conversion_next(&string, &conversion);) {
+	for (struct conversion conversion; conversion_next(&string, &conversion);)
 		if (!conversion.is_safe)
 			return false;
-		all_plain &= conversion.is_plain;
-		any_star |= conversion.has_star;
-	}
-	return all_plain || !any_star;
+	return true;
 }

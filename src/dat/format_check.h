@@ -39,12 +39,12 @@ struct conversion {
 	char extension; /* of a pointer, as in %pS; else 0 */
 	int n_longs;
 	bool has_star;
-	bool is_plain; /* every version of libtraceevent takes its argument, and of the same size */
+	bool is_known;	/* every version of libtraceevent takes its arguments */
+	bool is_packed; /* and finds them in a record of trace_printk() */
 	bool is_safe;
 };
 
 /* Moves past the next conversion in a string; false if there is none. */
 bool conversion_next(struct cursor *in, struct conversion *conversion);
 
-/* Whether all are safe and, if any takes its width from an argument, plain. */
 bool conversions_are_safe(struct cursor string);

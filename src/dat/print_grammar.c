@@ -23,7 +23,7 @@ struct parser {
 	struct cursor rest, text; /* after the current token, and of it */
 	enum token token;
 	const GArray *fields;
-	int depth;
+	int depth, n_fields_met;
 	bool in_table, met_unknown_field;
 };
 
@@ -135,6 +135,7 @@ static const struct field_name *field(struct parser *parser)
 		if (cursor_left(&known->name) == cursor_left(&parser->text) &&
 		    !memcmp(known->name.at, parser->text.at, cursor_left(&known->name))) {
 			advance(parser);
+			parser->n_fields_met++;
 			return known;
 		}
 	advance(parser);
@@ -244,6 +245,22 @@ static bool starts_primary(const struct parser *parser)
 	return (parser->token >= TOKEN_WORD && parser->token <= TOKEN_CHARACTER) || is(parser, "(");
 }
 
+/* After the opening parenthesis: a type, or a word that looks like one, and the closing one. */
+static bool take_type(struct parser *parser)
+{
+	struct parser ahead = *parser;
+
+	if (is(&ahead, "REC") || !take_token(&ahead, TOKEN_WORD))
+		return false;
+	while (take_token(&ahead, TOKEN_WORD))
+		;
+	take(&ahead, "*");
+	if (!take(&ahead, ")"))
+		return false;
+	*parser = ahead;
+	return true;
+}
+
 /* After the opening parenthesis: REC, a type, or an expression. */
 static bool parenthesised(struct parser *parser)
 {
@@ -253,16 +270,8 @@ static bool parenthesised(struct parser *parser)
 		*parser = ahead;
 		return take(parser, "->") && field(parser);
 	}
-	ahead = *parser;
-	if (!is(&ahead, "REC") && take_token(&ahead, TOKEN_WORD)) {
-		while (take_token(&ahead, TOKEN_WORD))
-			;
-		take(&ahead, "*");
-		if (take(&ahead, ")")) {
-			*parser = ahead;
-			return !starts_primary(parser) || primary(parser);
-		}
-	}
+	if (take_type(parser))
+		return !starts_primary(parser) || primary(parser);
 	return expression(parser) && take(parser, ")") && !starts_primary(parser);
 }
 
@@ -293,39 +302,65 @@ static bool primary(struct parser *parser)
 	return fine;
 }
 
+/* The library works these out only as it prints, which is guarded; a cast of a constant too. */
+static bool starts_variable(struct parser ahead)
+{
+	while (take(&ahead, "(")) {
+		struct parser cast = ahead;
+
+		if (take_type(&cast))
+			return starts_primary(&cast);
+	}
+	return IS_ANY(&ahead, "REC", "__get_dynamic_array_len");
+}
+
+/* 0 if it is no number. For sizeof, the largest that it can be. */
+static uint64_t take_factor(struct parser *parser)
+{
+	if (take(parser, "sizeof"))
+		return take(parser, "(") && size_of(parser) && take(parser, ")") ? sizeof(uint64_t)
+										 : 0;
+
+	g_autofree char *word = cursor_dup_text(&parser->text);
+
+	return take_token(parser, TOKEN_WORD) ? g_ascii_strtoull(word, NULL, 0) : 0;
+}
+
 /*
- * The library divides constants as it parses, and groups from the right: to it, x / 2 / 4 divides
- * by 2 / 4. So a constant divisor must be a product of numbers, and nothing may divide that.
+ * The library divides constants as it parses, and groups from the right: to it, 1 / 2 / 4 divides
+ * by 2 / 4, and 1 / 2 * 2 - 4 by 2 * 2 - 4. So a constant divisor must be a product of numbers
+ * that nothing divides, and which ends the expression unless it is in parentheses.
  */
 static bool is_safe_divisor(struct parser ahead)
 {
 	int n_open = 0, n_bits = 0;
+	bool is_open_ended = false;
 
 	for (bool is_shift = false, is_first = true;; is_first = false) {
+		if (is_first ? starts_variable(ahead) : !n_open && is(&ahead, "REC"))
+			return true;
 		while (take(&ahead, "("))
 			n_open++;
-		if (is(&ahead, "REC"))
-			return is_first || !n_open;
 
-		g_autofree char *word = cursor_dup_text(&ahead.text);
-		const uint64_t number =
-			ahead.token == TOKEN_WORD ? g_ascii_strtoull(word, NULL, 0) : 0;
+		const uint64_t number = take_factor(&ahead);
 
-		if (is_first && IS_ANY(&ahead, "sizeof", "__get_dynamic_array_len"))
-			return true;
 		n_bits += is_shift ? (int)MIN(number, MAX_DIVISOR_BITS + 1)
 				   : (int)g_bit_storage(number);
 		if (!number || n_bits > MAX_DIVISOR_BITS)
 			return false;
-		advance(&ahead);
 		while (n_open && take(&ahead, ")"))
 			n_open--;
 		if (is_shift && (n_open || is(&ahead, "*")))
 			return false;
 		is_shift = n_open && take(&ahead, "<<");
 		if (!is_shift && !take(&ahead, "*"))
-			return !n_open && !starts_primary(&ahead) && !IS_ANY(&ahead, "/", "%", "[");
+			break;
+		is_open_ended |= !n_open;
 	}
+	if (n_open || starts_primary(&ahead))
+		return false;
+	return is_open_ended ? ahead.token == TOKEN_END || IS_ANY(&ahead, ",", ")", ":")
+			     : !IS_ANY(&ahead, "/", "%", "[");
 }
 
 static bool indexed_operand(struct parser *parser)
@@ -336,10 +371,13 @@ static bool indexed_operand(struct parser *parser)
 
 static bool expression(struct parser *parser)
 {
-	const int depth = parser->depth;
+	const int depth = parser->depth, n_fields_before = parser->n_fields_met;
 	bool fine = indexed_operand(parser);
 
-	while (fine && parser->token == TOKEN_SIGN && !IS_ANY(parser, ",", ")")) {
+	/* The library takes later operands apart, even in parentheses, but never the first. */
+	for (bool follows_field = parser->n_fields_met > n_fields_before;
+	     fine && parser->token == TOKEN_SIGN && !IS_ANY(parser, ",", ")");
+	     follows_field = false) {
 		parser->depth++;
 		if (IS_ANY(parser, "|", "&", "<<", ">>", "+", "-", "==", "!=", "<", ">",
 			   "<=", ">=", "&&", "||") ||
@@ -347,7 +385,8 @@ static bool expression(struct parser *parser)
 			advance(parser);
 			fine = indexed_operand(parser);
 		} else if (!parser->in_table && (take(parser, "/") || take(parser, "%"))) {
-			fine = is_safe_divisor(*parser) && indexed_operand(parser);
+			fine = (follows_field || is_safe_divisor(*parser)) &&
+			       indexed_operand(parser);
 		} else if (!parser->in_table && take(parser, "?")) {
 			fine = expression(parser) && take(parser, ":") && operand(parser);
 		} else {

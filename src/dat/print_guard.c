@@ -4,6 +4,7 @@
 #include "dat/format_check.h"
 
 #define MAX_WIDTH 4096
+#define MAX_DOUBTFUL_ARGUMENTS 64
 #define MAX_INDEXED_BYTES (1 << 24)
 /* The KVM plugin has a buffer for an instruction of 1 to 15 bytes. */
 #define MAX_INSTRUCTION_SIZE 15
@@ -256,19 +257,27 @@ static struct cursor string_cursor(const char *string)
 	return cursor_over(string, string ? strlen(string) : 0, false);
 }
 
-/* With a negative width, the library leaves that argument out of its call of printf(). */
+/*
+ * With a negative width, the library leaves that argument out of its call of printf(). Some
+ * versions take no argument for %c or %+d, so after those a width can be any of several.
+ */
 static void check_widths(struct guard *guard)
 {
 	struct cursor string = string_cursor(guard->format->print_fmt.format);
-	const struct tep_print_arg *arg = guard->format->print_fmt.args;
+	const struct tep_print_arg *earliest = guard->format->print_fmt.args;
+	int n_doubtful = 0;
 
-	for (struct conversion conversion; arg && conversion_next(&string, &conversion);) {
-		if (conversion.has_star) {
-			require_at_most(guard, evaluate(guard, arg),
-					conversion.extension == 'h' ? INT_MAX : MAX_WIDTH);
-			arg = arg->next;
-		}
-		arg = arg ? arg->next : NULL;
+	for (struct conversion next; guard->is_safe && conversion_next(&string, &next);) {
+		const struct tep_print_arg *width = next.has_star ? earliest : NULL;
+		const int n_taken = 1 + next.has_star;
+
+		guard->is_safe = !width || n_doubtful <= MAX_DOUBTFUL_ARGUMENTS;
+		for (int i = 0; width && i <= n_doubtful; i++, width = width->next)
+			require_at_most(guard, evaluate(guard, width),
+					next.extension == 'h' ? INT_MAX : MAX_WIDTH);
+		n_doubtful += next.is_known ? 0 : n_taken;
+		for (int i = 0; earliest && next.is_known && i < n_taken; i++)
+			earliest = earliest->next;
 	}
 }
 
@@ -300,21 +309,22 @@ bool printk_is_safe(struct tep_event *format, const struct tep_record *record, c
 	struct guard guard = {format, record, true};
 	const struct tep_format_field *buffer = tep_find_field(format, "buf");
 	struct cursor in = string_cursor(string);
-	const bool has_star = string && strchr(string, '*');
 
 	if (!buffer || !tep_find_field(format, "fmt") || !tep_find_field(format, "ip") ||
 	    buffer->offset % PRINTK_ALIGNMENT || !conversions_are_safe(in))
 		return false;
 
 	uint64_t at = buffer->offset;
+	bool in_step = true;
 
-	for (struct conversion next;
-	     has_star && at < (uint64_t)record->size && conversion_next(&in, &next);) {
+	for (struct conversion next; conversion_next(&in, &next);) {
 		const int n_longs = next.letter == 'p' ? 1 : next.n_longs;
 
-		/* The library passes over the argument of %-5d, and guesses at that of %pM. */
-		guard.is_safe &=
-			!strstr(string, "%-") && (!next.extension || strchr("sSx", next.extension));
+		/* Once the library has lost its place, any argument could become a width. */
+		in_step &= next.is_packed;
+		guard.is_safe &= in_step || !next.has_star;
+		if (!in_step || at >= (uint64_t)record->size)
+			continue;
 		if (next.has_star || next.letter != 's')
 			at = (at + PRINTK_ALIGNMENT - 1) / PRINTK_ALIGNMENT * PRINTK_ALIGNMENT;
 		if (next.has_star) {

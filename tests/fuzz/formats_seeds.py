@@ -17,5 +17,6 @@ def seeds(test):
         if found[2] and len(found[0]) < LONGEST:
             yield (f'{system}\0{found[0]}\0000x0 : "%d %.*s %ps\\n"\n\0'.encode()
                    + struct.pack("<H110x", int(found[2])))
-    for print_format in (own for own in {**print_formats.SAFE, **print_formats.UNSAFE} if len(own) < LONGEST):
+    for print_format in (own for own in (*print_formats.SAFE, *print_formats.AS_STOCK, *print_formats.UNSAFE)
+                         if len(own) < LONGEST):
         yield f"test\0{print_formats.text(print_format)}\0\0".encode() + print_formats.RECORD

@@ -25,12 +25,34 @@ SAFE = {
     '"%s", __print_flags(REC->six, "|", { 1 << 1, "two" }, { 4, "four" }, { 0, ((void *)0) })': "two|four",
     '"%pI4", REC->bytes': "1.2.3.4",
     '"%zu", sizeof(unsigned) * sizeof(long)': "32",
+    '"%d", 64 / sizeof(long)': "8",
+    '"%d", REC->six / (unsigned long)2': "3",
+    '"%d", 12 % (u32)REC->six + 1': "1",
+    '"%d", 12 / ((int)(REC->six))': "2",
+    '"%d", (REC->six * 10) / (u8)258': "30",
+    '"%d", REC->six / (4 / 2)': "3",
+    # As siox_get_data.
+    '"(%02hhx) [%*phD]", REC->six, (int)REC->six - 3, __get_dynamic_array(word)': "(06) [61-62-63]",
+    '"%.*s %hu", 2, __get_str(word), REC->minus': "ab 31072",
 }
+# Their text depends on libtraceevent's version.
+AS_STOCK = (
+    '"%.*s %c", REC->six - 4, __get_str(word), 65',
+    '"%c %.*s", 65, REC->six - 4, __get_str(word)',
+    '"%+d %*d", REC->six, 4, REC->zero',
+)
 # These lead libtraceevent 1.7.1 to crash, read what it has freed or the record lacks, or pad without end.
 UNSAFE = dict.fromkeys((
     '"%d", 1 / 0',
     '"%d", 1000 / HZ',
     '"%d", REC->six / 2 / 4',
+    '"%d", 1 / sizeof(long) / 16',
+    '"%d", 1 * (2 + REC->six) / 0',
+    '"%d", 1 / (0)',
+    '"%d", 1 / 2 * 2 - 4',
+    '"%d", REC->six / 0',
+    '"%d", 12 / (u8)256',
+    '"%d", REC->six / (int)REC->zero',
     '"%d", REC->six / REC->zero',
     '"%d", REC->six % REC->zero',
     '"%d", REC->bytes[(REC->minus * 10000)]',
@@ -39,6 +61,10 @@ UNSAFE = dict.fromkeys((
     '"%d", REC->six ? 1 : sizeof(struct page)',
     '"%zu", sizeof(int)',
     '"%.*s", REC->minus, __get_str(word)',
+    '"%hd %.*s", 1, REC->minus, __get_str(word)',
+    '"%c %.*s", REC->minus, 2, __get_str(word)',
+    '"%c %.*s", 65, REC->minus, __get_str(word)',
+    '"%+d %.*s", REC->minus, 2, __get_str(word)',
     '"%999999999d", REC->six',
     '"%ls", __get_str(word)',
     '"%s", __print_hex(REC->bytes, REC->minus)',
