@@ -1,17 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "base/ledger.h"
 
-#include <stdbool.h>
-
-struct row {
-	VECTOR(struct ledger_entry) entries; /* the first is a zero before all positions */
-};
-
-struct ledger {
-	struct interner *keys;
-	VECTOR(struct row) rows;
-};
-
 struct ledger *ledger_new(void)
 {
 	struct ledger *ledger = g_new0(struct ledger, 1);
@@ -31,32 +20,20 @@ void ledger_free(struct ledger *ledger)
 	g_free(ledger);
 }
 
-static inline void file_amount(struct ledger *ledger, struct key key, int64_t position,
-			       int64_t amount, bool may_share)
+void ledger_file(struct ledger *ledger, uint32_t number, int64_t position, int64_t amount,
+		 bool may_share)
 {
-	const uint32_t number = interner_number(ledger->keys, key);
-
 	if (G_UNLIKELY(number >= ledger->rows.n)) {
-		*vector_push(&ledger->rows) = (struct row){0};
+		*vector_push(&ledger->rows) = (struct ledger_row){0};
 		*vector_push(&vector_last(&ledger->rows)->entries) =
 			(struct ledger_entry){INT64_MIN, 0};
 	}
 
-	struct row *row = &ledger->rows.at[number];
+	struct ledger_row *row = &ledger->rows.at[number];
 	const struct ledger_entry last = *vector_last(&row->entries);
 
 	row->entries.n -= may_share && last.position == position;
 	*vector_push(&row->entries) = (struct ledger_entry){position, last.sum + amount};
-}
-
-void ledger_append(struct ledger *ledger, struct key key, int64_t position, int64_t amount)
-{
-	file_amount(ledger, key, position, amount, false);
-}
-
-void ledger_add(struct ledger *ledger, struct key key, int64_t position, int64_t amount)
-{
-	file_amount(ledger, key, position, amount, true);
 }
 
 uint32_t ledger_n_rows(const struct ledger *ledger)

@@ -18,16 +18,34 @@ struct ledger_range {
 	const struct ledger_entry *begin, *end;
 };
 
-struct ledger;
+struct ledger_row {
+	VECTOR(struct ledger_entry) entries; /* the first is a zero before all positions */
+};
+
+struct ledger {
+	struct interner *keys;
+	VECTOR(struct ledger_row) rows;
+};
 
 struct ledger *ledger_new(void);
 void ledger_free(struct ledger *ledger);
 
+void ledger_file(struct ledger *ledger, uint32_t number, int64_t position, int64_t amount,
+		 bool may_share);
+
 /* Makes a new entry. A key's positions must not fall. */
-void ledger_append(struct ledger *ledger, struct key key, int64_t position, int64_t amount);
+static inline void ledger_append(struct ledger *ledger, struct key key, int64_t position,
+				 int64_t amount)
+{
+	ledger_file(ledger, interner_number(ledger->keys, key), position, amount, false);
+}
 
 /* As above, but amounts at one position share an entry. */
-void ledger_add(struct ledger *ledger, struct key key, int64_t position, int64_t amount);
+static inline void ledger_add(struct ledger *ledger, struct key key, int64_t position,
+			      int64_t amount)
+{
+	ledger_file(ledger, interner_number(ledger->keys, key), position, amount, true);
+}
 
 /* Rows are numbered in the order in which their keys came. */
 uint32_t ledger_n_rows(const struct ledger *ledger);

@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#include "base/huge_pages.h"
+
 #define VECTOR(type)                                                                               \
 	struct {                                                                                   \
 		__typeof__(type) *at;                                                              \
@@ -20,8 +22,8 @@
 /* Sets the capacity, which must not be less than the length. */
 #define vector_reserve(vector, wanted)                                                             \
 	((vector)->capacity = (wanted),                                                            \
-	 (vector)->at = (__typeof__((vector)->at))g_realloc_n((vector)->at, (vector)->capacity,    \
-							      sizeof(*(vector)->at)))
+	 (vector)->at = (__typeof__((vector)->at))huge_realloc((vector)->at, (vector)->capacity,   \
+							       sizeof(*(vector)->at)))
 
 #define vector_shrink(vector) vector_reserve(vector, (vector)->n)
 

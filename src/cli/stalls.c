@@ -133,7 +133,6 @@ static int stalls_run(struct invocation *call, struct error *err)
 
 	int status = analysis_open(call, WANT_REASONS, &analysis, err);
 
-	vcpus_index(analysis.vcpus);
 	if (!status)
 		status = report(&analysis, call->json, err);
 	analysis_clear(&analysis);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "base/array.h"
+#include "base/huge_pages.h"
 
 /* A page: u64 time, a long `commit`, records. */
 #define COMMIT_LENGTH_MASK ((1U << 27) - 1)
@@ -194,7 +195,7 @@ static void run_reserve(struct dat_run *run, size_t size)
 	dat_run_clear(run);
 	run->capacity = size;
 	run->pages = g_array_new(FALSE, FALSE, sizeof(struct dat_page));
-	run->bytes = g_malloc(size + DAT_RECORD_SLACK);
+	run->bytes = huge_new(uint8_t, size + DAT_RECORD_SLACK);
 	/* The smallest event takes three words; a page's header makes room for one of two marks. */
 	run->events =
 		g_new(struct dat_event, size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "base/huge_pages.h"
 #include "dat/cursor.h"
 #include "dat/file.h"
 
@@ -189,7 +190,7 @@ GBytes *dat_file_extent(const struct dat_file *file, const struct dat_extent *ex
 		return NULL;
 	}
 
-	char *bytes = g_malloc(size + 1);
+	char *bytes = huge_new(char, size + 1);
 	GBytes *content = g_bytes_new_take(bytes, size);
 
 	bytes[size] = '\0';

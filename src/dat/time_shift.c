@@ -7,6 +7,7 @@
  */
 #include <stdlib.h>
 
+#include "base/huge_pages.h"
 #include "dat/layout.h"
 
 #define VALUE_SIZE sizeof(uint64_t)
@@ -33,6 +34,11 @@ static size_t surplus_samples(struct cursor in, size_t n_tables)
 	return size > even_size ? (size - even_size) / sample_size : 0;
 }
 
+static inline uint64_t value_at(struct cursor values, size_t index)
+{
+	return load_uint(values.at + index * VALUE_SIZE, VALUE_SIZE, values.big_endian);
+}
+
 static bool table_parse(struct cursor *in, const struct layout *layout, size_t extra,
 			struct clock_table *table)
 {
@@ -43,13 +49,14 @@ static bool table_parse(struct cursor *in, const struct layout *layout, size_t e
 
 	if (in->overran)
 		return false;
-	table->samples = g_new0(struct clock_sample, n);
+	table->samples = huge_new(struct clock_sample, n);
 	table->n_samples = n;
-	for (size_t i = 0; i < n; i++) {
-		table->samples[i].time = (int64_t)cursor_u64(&times);
-		table->samples[i].offset = (int64_t)cursor_u64(&offsets);
-		table->samples[i].ratio = layout->ratios ? cursor_u64(&ratios) : 1;
-	}
+	for (size_t i = 0; i < n; i++)
+		table->samples[i] = (struct clock_sample){
+			.time = (int64_t)value_at(times, i),
+			.offset = (int64_t)value_at(offsets, i),
+			.ratio = layout->ratios ? value_at(ratios, i) : 1,
+		};
 	return true;
 }
 

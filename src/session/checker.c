@@ -6,23 +6,14 @@
 #include "base/parallel.h"
 #include "clock/check.h"
 
-#define START_EXITS 8192
-
 static const struct clock_gap always = {-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT};
 const struct verdicts no_verdicts = {.blind = {&always, 1}};
 
-struct verdicts verdicts_of(const struct vm_thread *thread, size_t max_exits)
+struct verdicts verdicts_of(const struct vm_thread *thread)
 {
-	if (!thread)
-		return no_verdicts;
-
-	struct vm_thread start = *thread;
-
-	if (max_exits < thread->exits.n) {
-		start.exits.n = max_exits;
-		start.intervals.n = thread->exits.at[max_exits].interval + 1;
-	}
-	return (struct verdicts){vm_thread_gaps(&start), vm_thread_blind_spots(&start)};
+	return thread ? (struct verdicts){vm_thread_gaps(thread, INT64_MIN, INT64_MAX),
+					  vm_thread_blind_spots(thread)}
+		      : no_verdicts;
 }
 
 void verdicts_clear(struct verdicts *verdicts)
@@ -43,13 +34,29 @@ struct check verdicts_judge(const struct verdicts *verdicts, const int64_t *time
 struct checker {
 	struct machine *guest;
 	int n_vcpus;
-	size_t max_gaps;
 	atomic_bool objected;
 	struct vcpu_checker {
-		struct verdicts verdicts;
+		const struct vm_thread *thread;
+		struct verdicts
+			verdicts; /* with no gaps: each block has its own made, in the cache */
 		atomic_uint_fast64_t checked;
 	} vcpus[];
 };
+
+static struct check span_judge(const struct vcpu_checker *vcpu, const struct dat_event *events,
+			       size_t n)
+{
+	struct verdicts verdicts = vcpu->verdicts;
+
+	if (!n || !vcpu->thread)
+		return verdicts_judge(&verdicts, &events->ts, n, sizeof(*events));
+	verdicts.gaps = vm_thread_gaps(vcpu->thread, events->ts, events[n - 1].ts);
+
+	const struct check check = verdicts_judge(&verdicts, &events->ts, n, sizeof(*events));
+
+	g_free((void *)verdicts.gaps.at);
+	return check;
+}
 
 static void inspect(void *context, const struct dat_run *run)
 {
@@ -65,8 +72,7 @@ static void inspect(void *context, const struct dat_run *run)
 		     end < run->n_events && run->events[end].id != DAT_EVENT_LOST;)
 			end++;
 
-		const struct check check = verdicts_judge(&vcpu->verdicts, &run->events[first].ts,
-							  end - first, sizeof(*run->events));
+		const struct check check = span_judge(vcpu, run->events + first, end - first);
 
 		vcpu->checked += check.checked;
 		if (check.outside)
@@ -78,35 +84,31 @@ static void vcpu_prepare(void *context, size_t vcpu)
 {
 	struct checker *checker = context;
 	const struct machine *guest = checker->guest;
+	const struct vm_thread *thread =
+		vm_host_thread(guest->host->vms, machine_listed_thread(guest, (int)vcpu));
 
-	checker->vcpus[vcpu].verdicts = verdicts_of(
-		vm_host_thread(guest->host->vms, machine_listed_thread(guest, (int)vcpu)),
-		checker->max_gaps);
+	checker->vcpus[vcpu].thread = thread;
+	checker->vcpus[vcpu].verdicts =
+		thread ? (struct verdicts){.blind = vm_thread_blind_spots(thread)} : no_verdicts;
 }
 
-static struct checker *checker_new(struct machine *guest, struct dat_merge *merge, size_t max_gaps)
+struct checker *checker_begin(struct machine *guest, struct dat_merge *merge)
 {
 	const int n_vcpus = machine_n_vcpus(guest);
 	struct checker *checker = g_malloc0(sizeof(*checker) + n_vcpus * sizeof(*checker->vcpus));
 
 	checker->guest = guest;
 	checker->n_vcpus = n_vcpus;
-	checker->max_gaps = max_gaps;
 	parallel_for(n_vcpus, vcpu_prepare, NULL, checker);
 	dat_merge_add_observer(merge,
 			       &(struct dat_observer){.context = checker, .inspect = inspect});
 	return checker;
 }
 
-struct checker *checker_begin(struct machine *guest, struct dat_merge *merge)
-{
-	return checker_new(guest, merge, SIZE_MAX);
-}
-
 bool checker_accepts_start(struct machine *guest)
 {
 	struct dat_merge *merge = machine_merge(guest);
-	struct checker *checker = checker_new(guest, merge, START_EXITS);
+	struct checker *checker = checker_begin(guest, merge);
 
 	/* The first batch is only one block of each CPU. */
 	for (int i = 0; i < 2; i++)

@@ -12,8 +12,7 @@ struct verdicts {
 /* With no thread, nothing can be judged. */
 extern const struct verdicts no_verdicts;
 
-/* Only the first `max_exits` of its exits rule anything out. */
-struct verdicts verdicts_of(const struct vm_thread *thread, size_t max_exits);
+struct verdicts verdicts_of(const struct vm_thread *thread);
 void verdicts_clear(struct verdicts *verdicts);
 
 /* Judges times that are on the timeline, in order, and `stride` bytes apart. */

@@ -81,7 +81,7 @@ const struct verdicts *evidence_verdicts(struct evidence *evidence, int32_t tid)
 	if (!thread || !g_ptr_array_find(vms->threads, thread, &index))
 		return &no_verdicts;
 	if (!evidence->verdicts[index].blind.at)
-		evidence->verdicts[index] = verdicts_of(thread, SIZE_MAX);
+		evidence->verdicts[index] = verdicts_of(thread);
 	return &evidence->verdicts[index];
 }
 
@@ -102,7 +102,7 @@ static void nominal_make(void *context, size_t vcpu)
 	const struct clock_map clock =
 		machine_own_clock(evidence->session, evidence->guest, OWN_NOMINAL);
 	const size_t n = evidence->stored[vcpu].times.n;
-	int64_t *times = g_new(int64_t, n);
+	int64_t *times = huge_new(int64_t, n);
 
 	if (n)
 		times_map(&clock, (int)vcpu, evidence->stored[vcpu].times.at, n, INT64_MIN, times);

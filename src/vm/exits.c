@@ -22,9 +22,9 @@ enum bucket {
 };
 
 struct exit_index {
-	GPtrArray *vcpus;
+	GArray *parts; /* struct vcpu_part */
 	unsigned grouping;
-	struct ledger **ledgers; /* by vCPU; keys are label, guest pid, bucket */
+	struct ledger **ledgers; /* by part; keys are label, guest pid, bucket */
 	pthread_mutex_t labels_lock;
 	struct interner *labels; /* keys are the interned reason, detail and function */
 };
@@ -88,18 +88,21 @@ static void exit_file(const struct vm_thread *thread, size_t exit, unsigned know
 		ledger_append(ledger, key, time, stolen);
 }
 
-static void vcpu_file(void *context, size_t place)
+static void part_file(void *context, size_t place)
 {
 	struct exit_index *index = context;
-	const struct vcpu *vcpu = index->vcpus->pdata[place];
+	const struct vcpu_part *part = &g_array_index(index->parts, struct vcpu_part, place);
+	const struct vcpu *vcpu = part->vcpu;
 	const struct vm_thread *thread = vcpu->thread;
 	const struct timeline *tasks = index->grouping & BY_TASK ? vcpu->tasks : NULL;
 	const unsigned known_states = vm_host_known_states(vcpu->host);
 	g_autofree uint32_t *labels = g_new0(uint32_t, interner_size(vcpu->host->sites)); /* + 1 */
-	size_t run = 0;
+	size_t run = tasks && part->first
+			     ? timeline_run_at(tasks, vm_exit_time(thread, part->first))
+			     : 0;
 
 	index->ledgers[place] = ledger_new();
-	for (size_t exit = 0; exit < thread->exits.n; exit++) {
+	for (size_t exit = part->first; exit < part->end; exit++) {
 		const uint32_t site = thread->exits.at[exit].site;
 
 		if (G_UNLIKELY(!labels[site]))
@@ -117,13 +120,12 @@ struct exit_index *exit_index_new(const GPtrArray *vcpus, unsigned grouping)
 {
 	struct exit_index *index = g_new0(struct exit_index, 1);
 
-	index->vcpus = g_ptr_array_new();
-	g_ptr_array_extend(index->vcpus, (GPtrArray *)vcpus, NULL, NULL);
+	index->parts = vcpus_split(vcpus);
 	index->grouping = grouping;
-	index->ledgers = g_new0(struct ledger *, vcpus->len);
+	index->ledgers = g_new0(struct ledger *, index->parts->len);
 	index->labels = interner_new();
 	pthread_mutex_init(&index->labels_lock, NULL);
-	parallel_for(vcpus->len, vcpu_file, NULL, index);
+	parallel_for(index->parts->len, part_file, NULL, index);
 	return index;
 }
 
@@ -131,16 +133,16 @@ void exit_index_free(struct exit_index *index)
 {
 	if (!index)
 		return;
-	for (guint i = 0; i < index->vcpus->len; i++)
+	for (guint i = 0; i < index->parts->len; i++)
 		ledger_free(index->ledgers[i]);
 	g_free(index->ledgers);
-	g_ptr_array_unref(index->vcpus);
+	g_array_unref(index->parts);
 	interner_free(index->labels);
 	pthread_mutex_destroy(&index->labels_lock);
 	g_free(index);
 }
 
-/* The timed exits of one group, vCPU and bucket that lie in the range. */
+/* The timed exits of one group, part and bucket that lie in the range. */
 struct share {
 	uint32_t group, bucket;
 	struct ledger_range exits;
@@ -262,7 +264,7 @@ GArray *exit_groups_between(const struct exit_index *index, struct time_range ra
 	g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(struct share));
 	struct interner *known = interner_new();
 
-	for (guint i = 0; i < index->vcpus->len; i++)
+	for (guint i = 0; i < index->parts->len; i++)
 		for (uint32_t row = 0; row < ledger_n_rows(index->ledgers[i]); row++) {
 			const struct key key = ledger_key(index->ledgers[i], row);
 			struct share share = {
@@ -271,7 +273,9 @@ GArray *exit_groups_between(const struct exit_index *index, struct time_range ra
 
 			if (share.exits.begin == share.exits.end)
 				continue;
-			share.group = group_find(index, index->vcpus->pdata[i], key, known, groups);
+			share.group = group_find(
+				index, g_array_index(index->parts, struct vcpu_part, i).vcpu, key,
+				known, groups);
 			group_add(&g_array_index(groups, struct exit_group, share.group), &share);
 			if (share.bucket < N_TIMED_BUCKETS)
 				g_array_append_val(shares, share);

@@ -7,6 +7,7 @@
 #define MAX_WAKE_EXITS 64
 /* With no halt to go by, a task that starts this soon after an entry was waiting for it. */
 #define MAX_WAKE_NS 500000
+#define N_TABS 32
 
 /* Goes through one vCPU's stalls in order, without a search for each one's guest task. */
 struct walk {
@@ -44,99 +45,113 @@ static int32_t woken_task(const struct walk *walk, const struct stall *stall)
 	return timeline_woken(tasks, walk->run, stall->start + (stall->end - stall->start) / 2);
 }
 
-static inline struct stall walk_to(struct walk *walk, size_t exit)
+/* All but its guest task. */
+static inline struct stall stall_measure(const struct vcpu *vcpu, size_t exit)
 {
-	const struct vcpu *vcpu = walk->vcpu;
 	const struct interval *interval =
 		&vcpu->thread->intervals.at[vcpu->thread->exits.at[exit].interval];
-	struct stall stall = {vcpu, exit, interval->start, 0, interval->start, 0, TASK_UNKNOWN};
+	struct stall stall = {.vcpu = vcpu,
+			      .exit = exit,
+			      .start = interval->start,
+			      .resumed = interval->start,
+			      .guest_pid = TASK_UNKNOWN};
 
-	for (; interval->state > STATE_GUEST; interval++)
-		if (state_in(interval->state, STATES_RESTING))
-			stall.resumed = interval[1].start;
-		else
-			stall.duration += interval[1].start - interval->start;
+	for (; interval->state > STATE_GUEST; interval++) {
+		const int64_t end = interval[1].start, ns = end - interval->start;
+		const bool rests = state_in(interval->state, STATES_RESTING);
+
+		stall.resumed = rests ? end : stall.resumed;
+		stall.duration += ns & ((int64_t)rests - 1);
+		stall.stolen += ns & -(int64_t)state_in(interval->state, STATES_STOLEN);
+	}
 	stall.end = interval->start;
-	if (!vcpu->tasks)
-		return stall;
-
-	/* No guest event lies inside a stretch; its middle is the safest place if the clock is off.
-	 */
-	while (timeline_run_end(vcpu->tasks, walk->run) <=
-	       stall.start + (stall.end - stall.start) / 2)
-		walk->run++;
-	stall.guest_pid = vcpu->tasks->runs.at[walk->run].pid;
-	if (!stall.guest_pid)
-		stall.guest_pid = woken_task(walk, &stall);
 	return stall;
 }
 
-/* What one task has lost in stalls that follow each other, and that is not yet in the ledger. */
+static inline void walk_to(struct walk *walk, struct stall *stall)
+{
+	const struct timeline *tasks = walk->vcpu->tasks;
+
+	if (!tasks)
+		return;
+
+	/* No guest event lies inside a stretch; its middle is the safest place if the clock is off.
+	 */
+	while (timeline_run_end(tasks, walk->run) <= stall->start + (stall->end - stall->start) / 2)
+		walk->run++;
+	stall->guest_pid = tasks->runs.at[walk->run].pid;
+	if (!stall->guest_pid)
+		stall->guest_pid = woken_task(walk, stall);
+}
+
+/* What one task has lost that is not yet in the ledger. */
 struct tab {
-	struct ledger *ledger;
-	int64_t position;
 	int32_t pid;
 	int64_t lost, stolen;
 };
 
-static void tab_settle(struct tab *tab)
+static void tab_settle(struct tab *tab, struct ledger *ledger, int64_t position)
 {
 	if (tab->lost)
-		ledger_add(tab->ledger, (struct key){{tab->pid, false}}, tab->position, tab->lost);
+		ledger_add(ledger, (struct key){{tab->pid, false}}, position, tab->lost);
 	if (tab->stolen)
-		ledger_add(tab->ledger, (struct key){{tab->pid, true}}, tab->position, tab->stolen);
+		ledger_add(ledger, (struct key){{tab->pid, true}}, position, tab->stolen);
 	tab->lost = tab->stolen = 0;
 }
 
-static inline void charge_victim(const struct stall *stall, struct time_range range,
-				 struct tab *tab)
+static inline void tab_charge(struct tab *tab, const struct stall *stall, struct time_range range)
 {
-	const struct vm_thread *thread = stall->vcpu->thread;
+	if (G_LIKELY(range.from <= stall->start && stall->end <= range.to)) {
+		tab->lost += stall->duration;
+		tab->stolen += stall->stolen;
+	} else if (range_overlap(range, stall->start, stall->end)) {
+		const struct state_times times =
+			vm_thread_times(stall->vcpu->thread, MAX(range.from, stall->start),
+					MIN(range.to, stall->end));
 
-	if (!stall->guest_pid)
-		return;
-	if (stall->guest_pid != tab->pid)
-		tab_settle(tab);
-	tab->pid = stall->guest_pid;
-	for (const struct interval *interval =
-		     &thread->intervals.at[thread->exits.at[stall->exit].interval];
-	     interval->state > STATE_GUEST; interval++) {
-		const int64_t ns = range_overlap(range, interval->start, interval[1].start);
-
-		tab->lost += state_in(interval->state, STATES_LOST) ? ns : 0;
-		tab->stolen += state_in(interval->state, STATES_STOLEN) ? ns : 0;
+		tab->lost += state_times_sum(&times, STATES_LOST);
+		tab->stolen += state_times_sum(&times, STATES_STOLEN);
 	}
 }
 
 /* Returns the length of the longest of these stalls that had a victim. */
-static int64_t charge_victims(const struct vcpu *vcpu, size_t first, size_t end,
-			      struct time_range range, struct ledger *ledger, int64_t position)
+static int64_t charge_victims(struct walk *walk, size_t first, size_t end, struct time_range range,
+			      struct ledger *ledger, int64_t position)
 {
-	struct walk walk = walk_from(vcpu, first);
-	struct tab tab = {.ledger = ledger, .position = position};
+	struct tab tabs[N_TABS] = {0};
 	int64_t longest = 0;
 
 	for (size_t exit = first; exit < end; exit++) {
-		const struct stall stall = walk_to(&walk, exit);
+		struct stall stall = stall_measure(walk->vcpu, exit);
 
-		charge_victim(&stall, range, &tab);
-		longest = MAX(longest, stall.guest_pid ? stall.duration : 0);
+		walk_to(walk, &stall);
+		if (!stall.guest_pid)
+			continue;
+
+		struct tab *tab = &tabs[(uint32_t)stall.guest_pid % N_TABS];
+
+		if (tab->pid != stall.guest_pid)
+			tab_settle(tab, ledger, position);
+		tab->pid = stall.guest_pid;
+		tab_charge(tab, &stall, range);
+		longest = MAX(longest, stall.duration);
 	}
-	tab_settle(&tab);
+	for (size_t i = 0; i < N_TABS; i++)
+		tab_settle(&tabs[i], ledger, position);
 	return longest;
 }
 
-void stalls_index(struct vcpu *vcpu)
+struct ledger *stalls_index(const struct vcpu_part *part)
 {
-	const size_t n_exits = vcpu->thread->exits.n;
+	struct ledger *victims = ledger_new();
+	struct walk walk = walk_from(part->vcpu, part->first);
 
-	vcpu->victim_index = ledger_new();
-	vcpu->longest_stalls = g_new0(int64_t, n_exits / CHAPTER_EXITS + 1);
-	for (size_t chapter = 0; chapter * CHAPTER_EXITS < n_exits; chapter++)
-		vcpu->longest_stalls[chapter] = charge_victims(
-			vcpu, chapter * CHAPTER_EXITS, MIN(n_exits, (chapter + 1) * CHAPTER_EXITS),
-			(struct time_range){-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT},
-			vcpu->victim_index, (int64_t)chapter);
+	for (size_t first = part->first; first < part->end; first += CHAPTER_EXITS)
+		part->vcpu->longest_stalls[first / CHAPTER_EXITS] =
+			charge_victims(&walk, first, MIN(part->end, first + CHAPTER_EXITS),
+				       (struct time_range){-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT},
+				       victims, (int64_t)(first / CHAPTER_EXITS));
+	return victims;
 }
 
 /* The exits whose stretches can touch the range. */
@@ -156,7 +171,8 @@ bool stall_at(const struct vcpu *vcpu, int64_t time, struct stall *stall)
 
 	struct walk walk = walk_from(vcpu, n_before - 1);
 
-	*stall = walk_to(&walk, n_before - 1);
+	*stall = stall_measure(vcpu, n_before - 1);
+	walk_to(&walk, stall);
 	return time < stall->end;
 }
 
@@ -192,10 +208,13 @@ static void rank_exits(const struct vcpu *vcpu, size_t first, size_t end, struct
 	struct walk walk = walk_from(vcpu, first);
 
 	for (size_t exit = first; exit < end; exit++) {
-		const struct stall stall = walk_to(&walk, exit);
+		struct stall stall = stall_measure(vcpu, exit);
 
-		if (stall.guest_pid && stall.duration >= ranking->bar && stall.end > range.from &&
-		    stall.resumed <= range.to &&
+		if (stall.duration < ranking->bar || stall.end <= range.from ||
+		    stall.resumed > range.to)
+			continue;
+		walk_to(&walk, &stall);
+		if (stall.guest_pid &&
 		    g_array_append_val(ranking->stalls, stall)->len / 2 >= ranking->limit)
 			ranking_trim(ranking);
 	}
@@ -239,6 +258,14 @@ char *stall_culprit_label(const struct stall *stall, const struct blame *blame)
 	return state_in(stall_cause(stall), STATES_STOLEN) ? blame_top_label(blame) : NULL;
 }
 
+static void losses_add(const struct vcpu *vcpu, size_t first, size_t end, struct time_range range,
+		       struct ledger *totals)
+{
+	struct walk walk = walk_from(vcpu, first);
+
+	charge_victims(&walk, first, end, range, totals, 0);
+}
+
 static struct ledger *losses_between(const struct vcpu *vcpu, struct time_range range)
 {
 	struct ledger *totals = ledger_new();
@@ -250,12 +277,13 @@ static struct ledger *losses_between(const struct vcpu *vcpu, struct time_range 
 		     inner_end = (MAX(end, 1) - 1) / CHAPTER_EXITS;
 
 	if (!vcpu->victim_index || inner >= inner_end) {
-		charge_victims(vcpu, first, end, range, totals, 0);
+		losses_add(vcpu, first, end, range, totals);
 		return totals;
 	}
-	charge_victims(vcpu, first, inner * CHAPTER_EXITS, range, totals, 0);
-	ledger_collect(vcpu->victim_index, (int64_t)inner, (int64_t)inner_end - 1, totals);
-	charge_victims(vcpu, inner_end * CHAPTER_EXITS, end, range, totals, 0);
+	losses_add(vcpu, first, inner * CHAPTER_EXITS, range, totals);
+	ptr_array_for_each(const struct ledger, victims, vcpu->victim_index)
+		ledger_collect(victims, (int64_t)inner, (int64_t)inner_end - 1, totals);
+	losses_add(vcpu, inner_end * CHAPTER_EXITS, end, range, totals);
 	return totals;
 }
 

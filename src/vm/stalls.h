@@ -10,7 +10,7 @@ struct stall {
 	int64_t start, end;
 	int64_t resumed; /* the end of its last rest, from when the guest wanted to run; else
 			    `start` */
-	int64_t duration;
+	int64_t duration, stolen; /* the second is part of the first */
 	int32_t guest_pid; /* who paid: TASK_UNKNOWN, or 0 for nobody, as the guest had nothing to
 			      run */
 };
@@ -22,7 +22,8 @@ struct victim {
 	int64_t lost_ns, steal_ns; /* the second is part of the first */
 };
 
-void stalls_index(struct vcpu *vcpu);
+/* Fills in the longest stalls of the part's chapters, and returns what its guest tasks lost. */
+struct ledger *stalls_index(const struct vcpu_part *part);
 
 /* The stretch that holds `time`; false if the vCPU was in its guest, or its exit was not seen. */
 bool stall_at(const struct vcpu *vcpu, int64_t time, struct stall *stall);

@@ -41,7 +41,8 @@ size_t vm_thread_exits_before(const struct vm_thread *thread, int64_t time)
 	return PARTITION_POINT(i, 0, thread->exits.n, vm_exit_time(thread, i) < time);
 }
 
-struct state_times vm_thread_times_until(const struct vm_thread *thread, int64_t time)
+/* Counts from the interval `first`, unless there are checkpoints. */
+static struct state_times times_until(const struct vm_thread *thread, size_t first, int64_t time)
 {
 	const size_t index = vm_thread_interval_at(thread, time);
 	const size_t checkpoint = thread->checkpoints ? index / CHECKPOINT_INTERVALS : 0;
@@ -50,15 +51,22 @@ struct state_times vm_thread_times_until(const struct vm_thread *thread, int64_t
 
 	if (checkpoint)
 		times = thread->checkpoints[checkpoint];
-	add_intervals(thread, checkpoint * CHECKPOINT_INTERVALS, index, &times);
+	add_intervals(thread, checkpoint ? checkpoint * CHECKPOINT_INTERVALS : first, index,
+		      &times);
 	times.ns[last->state] += clock_saturate(time) - last->start;
 	return times;
 }
 
+struct state_times vm_thread_times_until(const struct vm_thread *thread, int64_t time)
+{
+	return times_until(thread, 0, time);
+}
+
 struct state_times vm_thread_times(const struct vm_thread *thread, int64_t from, int64_t to)
 {
-	const struct state_times before = vm_thread_times_until(thread, from);
-	struct state_times times = vm_thread_times_until(thread, to);
+	const size_t first = thread->checkpoints ? 0 : vm_thread_interval_at(thread, MIN(from, to));
+	const struct state_times before = times_until(thread, first, from);
+	struct state_times times = times_until(thread, first, to);
 
 	for (int state = 0; state < N_STATES; state++)
 		times.ns[state] -= before.ns[state];
@@ -74,12 +82,14 @@ int64_t state_times_sum(const struct state_times *times, unsigned states)
 	return sum;
 }
 
-struct clock_gaps vm_thread_gaps(const struct vm_thread *thread)
+struct clock_gaps vm_thread_gaps(const struct vm_thread *thread, int64_t from, int64_t to)
 {
-	struct clock_gap *gaps = g_new(struct clock_gap, thread->exits.n);
+	const size_t first = MAX(vm_thread_exits_before(thread, from), 1) - 1;
+	const size_t end = MAX(vm_thread_exits_before(thread, to), first);
+	struct clock_gap *gaps = huge_new(struct clock_gap, end - first);
 	size_t n = 0;
 
-	for (size_t exit = 0; exit < thread->exits.n; exit++)
+	for (size_t exit = first; exit < end; exit++)
 		if (thread->exits.at[exit].complete)
 			gaps[n++] = (struct clock_gap){
 				vm_exit_time(thread, exit),

@@ -110,10 +110,10 @@ struct state_times vm_thread_times(const struct vm_thread *thread, int64_t from,
 
 int64_t state_times_sum(const struct state_times *times, unsigned states);
 
-/* The complete stretches outside the guest. Free `at` with g_free(). */
-struct clock_gaps vm_thread_gaps(const struct vm_thread *thread);
+/* The complete stretches outside the guest that may reach into (from, to). g_free() `at`. */
+struct clock_gaps vm_thread_gaps(const struct vm_thread *thread, int64_t from, int64_t to);
 
-/* Likewise, the times at which it is not known whether the guest ran. */
+/* Likewise, all times at which it is not known whether the guest ran. */
 struct clock_gaps vm_thread_blind_spots(const struct vm_thread *thread);
 
 /* "hypervisor" for each of its three parts. */

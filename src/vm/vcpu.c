@@ -1,30 +1,78 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "vm/vcpu.h"
 
+#include "base/array.h"
 #include "base/parallel.h"
 #include "vm/blame.h"
 #include "vm/stalls.h"
 
+/* Each part makes every query longer. */
+#define MAX_PARTS 16
+
 void vcpu_free(struct vcpu *vcpu)
 {
 	ledger_free(vcpu->blame_index);
-	ledger_free(vcpu->victim_index);
+	g_clear_pointer(&vcpu->victim_index, g_ptr_array_unref);
 	g_free(vcpu->longest_stalls);
 	g_free(vcpu);
 }
 
-static void vcpu_index(void *vcpus, size_t index)
+GArray *vcpus_split(const GPtrArray *vcpus)
 {
-	struct vcpu *vcpu = ((const GPtrArray *)vcpus)->pdata[index];
+	GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct vcpu_part));
+	size_t n_exits = 0;
 
-	vm_thread_index(vcpu->thread);
-	blame_index(vcpu);
-	stalls_index(vcpu);
+	ptr_array_for_each(const struct vcpu, vcpu, vcpus)
+		n_exits += vcpu->thread->exits.n;
+
+	const size_t share = n_exits / MIN(2 * parallel_threads(), MAX_PARTS);
+	const size_t length = (share / CHAPTER_EXITS + 1) * CHAPTER_EXITS;
+
+	ptr_array_for_each(struct vcpu, vcpu, vcpus)
+		for (size_t first = 0; !first || first < vcpu->thread->exits.n; first += length) {
+			const struct vcpu_part part = {vcpu, first,
+						       MIN(first + length, vcpu->thread->exits.n)};
+
+			g_array_append_val(parts, part);
+		}
+	return parts;
+}
+
+struct indexing {
+	const GArray *parts;
+	struct ledger **victims; /* by part */
+};
+
+static void part_index(void *context, size_t index)
+{
+	const struct indexing *job = context;
+	const struct vcpu_part *part = &g_array_index(job->parts, struct vcpu_part, index);
+
+	if (!part->first) {
+		vm_thread_index(part->vcpu->thread);
+		blame_index(part->vcpu);
+	}
+	job->victims[index] = stalls_index(part);
+}
+
+static void part_keep(void *context, size_t index)
+{
+	const struct indexing *job = context;
+
+	g_ptr_array_add(g_array_index(job->parts, struct vcpu_part, index).vcpu->victim_index,
+			job->victims[index]);
 }
 
 void vcpus_index(const GPtrArray *vcpus)
 {
-	parallel_for(vcpus->len, vcpu_index, NULL, (void *)vcpus);
+	g_autoptr(GArray) parts = vcpus_split(vcpus);
+	g_autofree struct ledger **victims = g_new(struct ledger *, parts->len);
+
+	ptr_array_for_each(struct vcpu, vcpu, vcpus) {
+		vcpu->victim_index = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free);
+		vcpu->longest_stalls = g_new0(int64_t, vcpu->thread->exits.n / CHAPTER_EXITS + 1);
+	}
+	parallel_for(parts->len, part_index, part_keep, &(struct indexing){parts, victims});
 }
 
 size_t vcpu_count_exits(const struct vcpu *vcpu, struct time_range range)

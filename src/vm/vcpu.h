@@ -25,7 +25,8 @@ struct vcpu {
 	struct dat_formats *guest_symbols;
 
 	/* By chapter. NULL until made; queries give the same answers without them, only slower. */
-	struct ledger *blame_index, *victim_index;
+	struct ledger *blame_index;
+	GPtrArray *victim_index; /* a ledger for each part */
 	int64_t *longest_stalls;
 };
 
@@ -40,6 +41,15 @@ static inline int64_t range_overlap(struct time_range range, int64_t start, int6
 }
 
 void vcpu_free(struct vcpu *vcpu);
+
+/* Whole chapters of one vCPU's exits. */
+struct vcpu_part {
+	struct vcpu *vcpu;
+	size_t first, end;
+};
+
+/* An array of struct vcpu_part, so cut that one busy vCPU is still work for all cores. */
+GArray *vcpus_split(const GPtrArray *vcpus);
 
 /* Makes all indexes of an array of struct vcpu, on all cores. */
 void vcpus_index(const GPtrArray *vcpus);
