@@ -150,7 +150,7 @@ static int clock_run(struct invocation *call, struct error *err)
 	json_object *root = json_object_new_object(), *rows = json_put_array(root, "guests");
 	bool first = true;
 
-	cli_read(call->session, WANT_CENSUS | WANT_ALIGNMENT | WANT_MEASUREMENT);
+	cli_read(call->session, WANT_ALIGNMENT | WANT_MEASUREMENT);
 	json_put(root, "unit", json_unit(call->session->reference->in_ticks));
 	ptr_array_for_each(const struct machine, guest, call->session->machines) {
 		if (guest->role != MACHINE_GUEST || (call->guest && guest != call->guest))

@@ -6,16 +6,7 @@
 
 #include "base/vector.h"
 
-#define MAX_FRACTION_BITS 63
-
 const struct clock_map clock_map_identity = {.scale = {.mult = 1, .divisor = 1}};
-
-int64_t clock_saturate(__int128 time)
-{
-	if (time > CLOCK_TIME_LIMIT)
-		return CLOCK_TIME_LIMIT;
-	return time < -CLOCK_TIME_LIMIT ? -CLOCK_TIME_LIMIT : (int64_t)time;
-}
 
 static inline __int128 divide_down(__int128 dividend, uint64_t divisor)
 {
@@ -28,13 +19,6 @@ static inline __int128 divide_down(__int128 dividend, uint64_t divisor)
 	if (dividend >= 0)
 		return (__int128)((unsigned __int128)dividend / divisor);
 	return -(__int128)(((unsigned __int128)-dividend + divisor - 1) / divisor);
-}
-
-bool clock_sample_is_valid(const struct clock_sample *sample)
-{
-	return sample->ratio && sample->fraction_bits <= MAX_FRACTION_BITS &&
-	       sample->time == clock_saturate(sample->time) &&
-	       sample->offset == clock_saturate(sample->offset);
 }
 
 /* qsort is not stable, so a sample's place in the file travels in its unused bits. */
@@ -68,7 +52,7 @@ void clock_table_normalize(struct clock_table *table)
 		samples[i].fraction_bits |= (uint64_t)i << PLACE_SHIFT;
 	qsort(samples, table->n_samples, sizeof(*samples), compare_samples);
 	for (size_t i = 0; i < table->n_samples; i++) {
-		samples[i].fraction_bits &= MAX_FRACTION_BITS;
+		samples[i].fraction_bits &= CLOCK_MAX_FRACTION_BITS;
 		if (!kept || samples[i].time != samples[kept - 1].time)
 			samples[kept++] = samples[i];
 	}

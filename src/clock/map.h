@@ -58,9 +58,21 @@ struct clock_map {
 
 extern const struct clock_map clock_map_identity;
 
-int64_t clock_saturate(__int128 time);
+static inline int64_t clock_saturate(__int128 time)
+{
+	if (time > CLOCK_TIME_LIMIT)
+		return CLOCK_TIME_LIMIT;
+	return time < -CLOCK_TIME_LIMIT ? -CLOCK_TIME_LIMIT : (int64_t)time;
+}
 
-bool clock_sample_is_valid(const struct clock_sample *sample);
+#define CLOCK_MAX_FRACTION_BITS 63
+
+static inline bool clock_sample_is_valid(const struct clock_sample *sample)
+{
+	return sample->ratio && sample->fraction_bits <= CLOCK_MAX_FRACTION_BITS &&
+	       sample->time == clock_saturate(sample->time) &&
+	       sample->offset == clock_saturate(sample->offset);
+}
 
 /* Sorts by time and keeps the first of samples with equal times. */
 void clock_table_normalize(struct clock_table *table);

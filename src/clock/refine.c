@@ -8,6 +8,8 @@
 #include "clock/tracker.h"
 
 /* A clock for each vCPU has to leave this many times fewer gaps unexplained than one for all. */
+/* Of each vCPU. A prior only says where to start looking. */
+#define MAX_POOLED_SAMPLES 2048
 #define SEPARATE_ADVANTAGE 2
 
 /* The uncertainty is a median over about this many of a band's points. */
@@ -34,8 +36,12 @@ static struct clock_table pool_priors(const struct clock_vcpu *vcpus, size_t n_v
 {
 	GArray *samples = knots_new();
 
-	for (size_t i = 0; i < n_vcpus; i++)
-		g_array_append_vals(samples, vcpus[i].prior.samples, vcpus[i].prior.n_samples);
+	for (const struct clock_vcpu *vcpu = vcpus; vcpu < vcpus + n_vcpus; vcpu++) {
+		const size_t n = vcpu->prior.n_samples, step = n / MAX_POOLED_SAMPLES + 1;
+
+		for (size_t i = 0; n && i < n - 1 + step; i += step)
+			g_array_append_val(samples, vcpu->prior.samples[MIN(i, n - 1)]);
+	}
 
 	struct clock_table pooled = knots_to_table(samples);
 

@@ -29,11 +29,24 @@ enum record_type {
 	RECORD_TIME_STAMP = 31,
 };
 
+#define USUAL_RECORD_SIZE 40
+#define SPARE_EVENTS 512
+
 /* KernelShark draws a mark this long before the event that follows it. */
 #define MARK_LEAD 10
 
+/* Room grows with need: most events are several times the smallest, and a merge has many runs. */
+static void events_reserve(struct dat_run *run, size_t more)
+{
+	if (run->n_events + more <= run->max_events)
+		return;
+	run->max_events = run->n_events + run->n_events / 4 + more;
+	run->events = huge_realloc(run->events, run->max_events, sizeof(*run->events));
+}
+
 static void add_mark(struct dat_run *run, uint32_t offset, int64_t ts, uint64_t count)
 {
+	events_reserve(run, 1);
 	run->n_marks++;
 	run->events[run->n_events++] = (struct dat_event){
 		.ts = ts,
@@ -140,6 +153,8 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	if (commit & COMMIT_LOST)
 		add_mark(run, start, (int64_t)(time & CLOCK_TIME_LIMIT), n_lost);
 
+	events_reserve(run, cursor_left(&records) / (WORD + COMMON_SIZE));
+
 	const uint32_t at = records.at - run->bytes, end = records.end - run->bytes;
 	const bool whole = file->big_endian ? records_decode(run, at, end, time, true)
 					    : records_decode(run, at, end, time, false);
@@ -196,9 +211,7 @@ static void run_reserve(struct dat_run *run, size_t size)
 	run->capacity = size;
 	run->pages = g_array_new(FALSE, FALSE, sizeof(struct dat_page));
 	run->bytes = huge_new(uint8_t, size + DAT_RECORD_SLACK);
-	/* The smallest event takes three words; a page's header makes room for one of two marks. */
-	run->events =
-		g_new(struct dat_event, size / (WORD + COMMON_SIZE) + size / DAT_MIN_PAGE_SIZE + 2);
+	events_reserve(run, size / USUAL_RECORD_SIZE + SPARE_EVENTS);
 }
 
 static void run_empty(struct dat_run *run)

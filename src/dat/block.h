@@ -49,9 +49,9 @@ struct dat_run {
 	uint32_t block;
 	uint8_t *bytes;
 	struct dat_event *events;
-	size_t n_events, n_marks; /* the marks are among the events */
-	size_t capacity;	  /* of `bytes` */
-	GArray *pages;		  /* struct dat_page, of those that have events */
+	size_t n_events, n_marks;    /* the marks are among the events */
+	size_t capacity, max_events; /* the room in `bytes` and in `events` */
+	GArray *pages;		     /* struct dat_page, of those that have events */
 };
 
 /* Lists a CPU's blocks, unless that has been done. */

@@ -104,6 +104,13 @@ static const char *zstd_unpack(const void *packed, size_t packed_size, void *byt
 {
 	static GPrivate context = G_PRIVATE_INIT(zstd_context_free);
 
+	/* trace-cmd writes one frame. zstd would also take several, and those of its old formats.
+	 */
+	if (packed_size < sizeof(uint32_t) ||
+	    load_uint(packed, sizeof(uint32_t), false) != ZSTD_MAGICNUMBER)
+		return "it is corrupt";
+	if (ZSTD_findFrameCompressedSize(packed, packed_size) < packed_size)
+		return "it ends before its header says";
 	if (!g_private_get(&context))
 		g_private_set(&context, ZSTD_createDCtx());
 	if (!g_private_get(&context))

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/huge_pages.h"
+#include "base/parallel.h"
 #include "dat/layout.h"
 
 #define VALUE_SIZE sizeof(uint64_t)
@@ -34,46 +35,31 @@ static size_t surplus_samples(struct cursor in, size_t n_tables)
 	return size > even_size ? (size - even_size) / sample_size : 0;
 }
 
+/* Where one table's arrays lie. `fractions` can be shorter than the others, or empty. */
+struct columns {
+	struct cursor times, offsets, ratios, fractions;
+	size_t first_invalid; /* SIZE_MAX if there is none */
+};
+
+struct parsing {
+	GArray *columns; /* by table */
+	struct clock_shift *shift;
+};
+
+static size_t n_values(struct cursor values)
+{
+	return cursor_left(&values) / VALUE_SIZE;
+}
+
 static inline uint64_t value_at(struct cursor values, size_t index)
 {
 	return load_uint(values.at + index * VALUE_SIZE, VALUE_SIZE, values.big_endian);
 }
 
-static bool table_parse(struct cursor *in, const struct layout *layout, size_t extra,
-			struct clock_table *table)
+/* Whether the layout fits. */
+static bool columns_find(struct cursor in, const struct layout *layout, struct parsing *parsing)
 {
-	const size_t n = cursor_u32(in) + extra;
-	struct cursor times = cursor_take(in, n * VALUE_SIZE);
-	struct cursor offsets = cursor_take(in, n * VALUE_SIZE);
-	struct cursor ratios = cursor_take(in, layout->ratios ? n * VALUE_SIZE : 0);
-
-	if (in->overran)
-		return false;
-	table->samples = huge_new(struct clock_sample, n);
-	table->n_samples = n;
-	for (size_t i = 0; i < n; i++)
-		table->samples[i] = (struct clock_sample){
-			.time = (int64_t)value_at(times, i),
-			.offset = (int64_t)value_at(offsets, i),
-			.ratio = layout->ratios ? value_at(ratios, i) : 1,
-		};
-	return true;
-}
-
-static void fractions_parse(struct cursor *in, size_t extra, struct clock_table *table)
-{
-	uint64_t bits = 0;
-
-	for (size_t i = 0; i < table->n_samples; i++) {
-		if (i + extra < table->n_samples)
-			bits = cursor_u64(in);
-		table->samples[i].fraction_bits = bits;
-	}
-}
-
-static bool layout_parse(struct cursor in, const struct layout *layout, struct clock_shift *shift)
-{
-	shift->interpolate = !layout->flags || (cursor_u32(&in) & TIME_SHIFT_INTERPOLATE);
+	parsing->shift->interpolate = !layout->flags || (cursor_u32(&in) & TIME_SHIFT_INTERPOLATE);
 
 	const size_t n_tables = layout->per_cpu ? cursor_u32(&in) : 1;
 
@@ -81,33 +67,71 @@ static bool layout_parse(struct cursor in, const struct layout *layout, struct c
 		return false;
 
 	const size_t surplus = layout->uneven ? surplus_samples(in, n_tables) : 0;
+	struct columns *tables =
+		(struct columns *)g_array_set_size(parsing->columns, n_tables)->data;
 
-	shift->tables = g_new0(struct clock_table, n_tables);
-	shift->n_tables = n_tables;
 	for (size_t cpu = 0; cpu < n_tables; cpu++) {
-		if (!table_parse(&in, layout, cpu < surplus, &shift->tables[cpu]))
-			return false;
-		if (layout->uneven &&
-		    shift->tables[cpu].n_samples + (cpu >= surplus) != shift->tables[0].n_samples)
+		const size_t n = (size_t)cursor_u32(&in) + (cpu < surplus);
+
+		tables[cpu].times = cursor_take(&in, n * VALUE_SIZE);
+		tables[cpu].offsets = cursor_take(&in, n * VALUE_SIZE);
+		tables[cpu].ratios = cursor_take(&in, layout->ratios ? n * VALUE_SIZE : 0);
+		if (in.overran ||
+		    (layout->uneven && n + (cpu >= surplus) != n_values(tables->times)))
 			return false;
 	}
-	for (size_t cpu = 0; cpu < n_tables && layout->fractions; cpu++)
-		fractions_parse(&in, cpu < surplus, &shift->tables[cpu]);
+	for (size_t cpu = 0; cpu < n_tables; cpu++) {
+		const size_t n =
+			layout->fractions ? n_values(tables[cpu].times) - (cpu < surplus) : 0;
+
+		tables[cpu].fractions = cursor_take(&in, n * VALUE_SIZE);
+	}
 	return !in.overran && !cursor_left(&in);
 }
 
-static int shift_normalize(struct clock_shift *shift, struct error *err)
+static void table_parse(void *context, size_t cpu)
 {
-	for (size_t cpu = 0; cpu < shift->n_tables; cpu++) {
-		struct clock_table *table = &shift->tables[cpu];
+	const struct parsing *parsing = context;
+	struct columns *place = &g_array_index(parsing->columns, struct columns, cpu);
+	const struct columns columns = *place;
+	const size_t n = n_values(columns.times), n_fractions = n_values(columns.fractions);
+	struct clock_table *table = &parsing->shift->tables[cpu];
+	struct clock_sample *samples = huge_new(struct clock_sample, n);
 
-		for (size_t i = 0; i < table->n_samples; i++)
-			if (!clock_sample_is_valid(&table->samples[i]))
-				return error_set(
-					err, -EBADMSG,
-					"TIME_SHIFT option: sample %zu of CPU %zu is out of range",
-					i, cpu);
-		clock_table_normalize(table);
+	*table = (struct clock_table){samples, n};
+	for (size_t i = 0; i < n; i++) {
+		samples[i] = (struct clock_sample){
+			.time = (int64_t)value_at(columns.times, i),
+			.offset = (int64_t)value_at(columns.offsets, i),
+			.ratio = n_values(columns.ratios) ? value_at(columns.ratios, i) : 1,
+			.fraction_bits =
+				n_fractions ? value_at(columns.fractions, MIN(i, n_fractions - 1))
+					    : 0,
+		};
+		if (!clock_sample_is_valid(&samples[i])) {
+			place->first_invalid = i;
+			return;
+		}
+	}
+	place->first_invalid = SIZE_MAX;
+	clock_table_normalize(table);
+}
+
+static int tables_parse(struct parsing *parsing, struct error *err)
+{
+	const size_t n_tables = parsing->columns->len;
+
+	parsing->shift->tables = g_new0(struct clock_table, n_tables);
+	parsing->shift->n_tables = n_tables;
+	parallel_for(n_tables, table_parse, NULL, parsing);
+	for (size_t cpu = 0; cpu < n_tables; cpu++) {
+		const size_t invalid =
+			g_array_index(parsing->columns, struct columns, cpu).first_invalid;
+
+		if (invalid != SIZE_MAX)
+			return error_set(err, -EBADMSG,
+					 "TIME_SHIFT option: sample %zu of CPU %zu is out of range",
+					 invalid, cpu);
 	}
 	return 0;
 }
@@ -116,16 +140,16 @@ int time_shift_parse(struct cursor in, struct dat_time_shift *time_shift, struct
 {
 	const size_t size = cursor_left(&in);
 	struct dat_time_shift parsed = {.host_id = cursor_u64(&in)};
+	g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(struct columns));
+	struct parsing parsing = {columns, &parsed.shift};
 
-	for (size_t i = 0; i < G_N_ELEMENTS(layouts) && !parsed.layout; i++) {
-		clock_shift_clear(&parsed.shift);
-		if (layout_parse(in, &layouts[i], &parsed.shift))
+	for (size_t i = 0; i < G_N_ELEMENTS(layouts) && !parsed.layout; i++)
+		if (columns_find(in, &layouts[i], &parsing))
 			parsed.layout = layouts[i].name;
-	}
 
 	const int status =
 		parsed.layout
-			? shift_normalize(&parsed.shift, err)
+			? tables_parse(&parsing, err)
 			: error_set(err, -EBADMSG,
 				    "TIME_SHIFT option of %zu bytes fits no known layout", size);
 

@@ -159,6 +159,18 @@ static void apply_recorded_check(struct alignment *alignment)
 		alignment->vcpus[i].applied = alignment->vcpus[i].recorded;
 }
 
+static void note_extents(const struct evidence *evidence)
+{
+	for (int i = 0; i < evidence->n_vcpus; i++) {
+		struct vcpu_alignment *vcpu = &evidence->guest->alignment.vcpus[i];
+		const struct stored_times *stored = &evidence->stored[i];
+
+		vcpu->n_events = stored->times.n;
+		vcpu->first = vcpu->n_events ? *stored->times.at : 0;
+		vcpu->last = vcpu->n_events ? *vector_last(&stored->times) : 0;
+	}
+}
+
 void guest_align(const struct session *session, struct machine *guest, bool measure)
 {
 	struct alignment *alignment = &guest->alignment;
@@ -182,6 +194,7 @@ void guest_align(const struct session *session, struct machine *guest, bool meas
 		fit_bound(&evidence);
 	if (measure && alignment->vsock.status != CLOCK_VSOCK_OK)
 		evidence_estimate_vsock(&evidence, &alignment->vsock);
+	note_extents(&evidence);
 	alignment->stage = measure ? ALIGNMENT_MEASURED : ALIGNMENT_SETTLED;
 	evidence_clear(&evidence);
 }

@@ -24,6 +24,9 @@ struct check {
 struct vcpu_alignment {
 	int32_t tid; /* 0: not known */
 	struct check recorded, applied;
+	/* Of its events, with times as stored. Only guest_align() counts them. */
+	uint64_t n_events;
+	int64_t first, last;
 };
 
 /* An event that lies outside its vCPU's time under the applied clock. */

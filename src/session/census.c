@@ -67,3 +67,25 @@ void census_end(struct census_taker *taker, bool whole)
 	pthread_mutex_destroy(&taker->lock);
 	g_free(taker);
 }
+
+void census_outline(struct machine *guest)
+{
+	struct census *census = &guest->census;
+
+	if (census->complete)
+		return;
+	*census = (struct census){.first_ts = INT64_MAX, .last_ts = INT64_MIN};
+	for (int i = 0; i < guest->alignment.n_vcpus; i++) {
+		const struct vcpu_alignment *vcpu = &guest->alignment.vcpus[i];
+
+		if (!vcpu->n_events)
+			continue;
+
+		const int64_t first = clock_map_apply(&guest->clock, i, vcpu->first);
+		const int64_t last = clock_map_apply(&guest->clock, i, vcpu->last);
+
+		census->n_events += vcpu->n_events;
+		census->first_ts = MIN(census->first_ts, first);
+		census->last_ts = MAX(census->last_ts, MAX(first, last));
+	}
+}

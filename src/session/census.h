@@ -11,3 +11,6 @@ struct census_taker *census_begin(const struct session *session, struct machine 
 
 /* `whole` tells whether the merge was read to its end. */
 void census_end(struct census_taker *taker, bool whole);
+
+/* After guest_align(), gives an incomplete census the span and the number of all events. */
+void census_outline(struct machine *guest);

@@ -134,8 +134,10 @@ static void settle(const struct checker *checker)
 	for (int i = 0; i < checker->n_vcpus; i++) {
 		const struct check check = {checker->vcpus[i].checked, 0};
 
-		alignment->vcpus[i] = (struct vcpu_alignment){
-			machine_listed_thread(checker->guest, i), check, check};
+		alignment->vcpus[i] =
+			(struct vcpu_alignment){.tid = machine_listed_thread(checker->guest, i),
+						.recorded = check,
+						.applied = check};
 	}
 }
 

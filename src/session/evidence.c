@@ -11,27 +11,46 @@
 #define CHUNK_EVENTS 2048
 #define MAX_OFFENDERS_PER_VCPU 1000
 
+struct gathering {
+	struct evidence *evidence;
+	struct dat_observer packets; /* with no context if the file can have none */
+};
+
 static void store_times(void *context, const struct dat_run *run)
 {
-	struct stored_times *stored = &((struct evidence *)context)->stored[run->cpu];
+	const struct gathering *gathering = context;
+	struct stored_times *stored = &gathering->evidence->stored[run->cpu];
 
+	if (!run->n_events)
+		return;
+	if (gathering->packets.context)
+		gathering->packets.follow(gathering->packets.context, run);
 	if (stored->times.capacity < stored->times.n + run->n_events)
 		vector_reserve(&stored->times, 2 * (stored->times.n + run->n_events));
-	for (const struct dat_event *event = run->events; event < run->events + run->n_events;
+
+	int64_t *next = stored->times.at + stored->times.n;
+
+	for (const struct dat_event *event = run->events, *end = event + run->n_events; event < end;
 	     event++) {
-		stored->times.at[stored->times.n] = event->ts;
-		stored->times.n += event->id != DAT_EVENT_LOST;
+		*next = event->ts;
+		next += event->id != DAT_EVENT_LOST;
 	}
+	stored->times.n = next - stored->times.at;
 }
 
 void evidence_gather(struct evidence *evidence, const struct session *session,
 		     struct machine *guest)
 {
+	struct packet_log *packets = packet_log_new(machine_formats(guest), false);
+	struct gathering gathering = {evidence, packet_log_observer(packets)};
+
 	*evidence = (struct evidence){session, guest, machine_n_vcpus(guest),
 				      .threads = g_ptr_array_new()};
 	evidence->stored = g_new0(struct stored_times, evidence->n_vcpus);
 	machine_observe(guest, &clock_map_identity,
-			&(struct dat_observer){.context = evidence, .follow = store_times}, NULL);
+			&(struct dat_observer){.context = &gathering, .follow = store_times}, NULL);
+	evidence->has_packets = packets && !packet_log_is_empty(packets);
+	packet_log_free(packets);
 	for (int vcpu = 0; vcpu < evidence->n_vcpus && guest->file->buffers->len > 1; vcpu++)
 		if (evidence->stored[vcpu].times.n)
 			qsort(evidence->stored[vcpu].times.at, evidence->stored[vcpu].times.n,
@@ -231,10 +250,8 @@ void evidence_estimate_vsock(const struct evidence *evidence, struct clock_vsock
 
 	clock_vsock_fit_clear(fit);
 	fit->status = CLOCK_VSOCK_NO_PROBES;
-	if (own && other)
+	if (evidence->has_packets && other) {
 		packets_read(own, guest, &nominal);
-	/* The host's file is the long one, and most guests have no packets. */
-	if (own && other && !packet_log_is_empty(own)) {
 		packets_read(other, host, &host->clock);
 
 		g_autoptr(GArray) pairs = packet_logs_pair(other, own);

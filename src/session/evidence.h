@@ -13,6 +13,7 @@ struct evidence {
 		VECTOR(int64_t) times;
 	} * stored;		      /* by vCPU, as in the file */
 	struct clock_events *nominal; /* by vCPU; NULL until evidence_nominal() */
+	bool has_packets;	      /* of vsock */
 
 	/* The host's vCPU threads, by rising tid. Another guest file may have run on them too. */
 	GPtrArray *threads;

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "session/align.h"
+#include "session/census.h"
 #include "session/vcpu_map.h"
 
 #define WANT_CLOCK (WANT_ALIGNMENT | WANT_MEASUREMENT)
@@ -12,6 +13,9 @@ unsigned machine_wants(const struct session *session, const struct machine *mach
 	ptr_array_for_each(const struct machine, guest, session->machines)
 		if (guest->host == machine && machine_lacks(guest, wants & WANT_CLOCK))
 			wants |= WANT_GAPS;
+	/* Measuring reads a guest's events anyway, and leaves an outline of its census. */
+	if (!machine->host && (wants & WANT_MEASUREMENT))
+		wants |= WANT_CENSUS;
 	return machine->host ? wants : wants & ~WANT_TIMELINES;
 }
 
@@ -37,6 +41,7 @@ static unsigned prepare(struct session *session, struct machine *machine, unsign
 	    (tries_start && !checker_accepts_start(machine))) {
 		guest_align(session, machine, wants & WANT_MEASUREMENT);
 		session_link(session);
+		census_outline(machine);
 	}
 	return machine_lacks(machine, wants);
 }

@@ -9,21 +9,20 @@ void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm
 {
 	const uint32_t burst_kinds = wanted_kinds & ~SCHEDULER_KINDS;
 	const struct dat_event *event = run->events, *const end = event + run->n_events;
+	__typeof__(steps->list) list = {steps->list.at, 0, steps->list.capacity};
 	uint32_t kinds = 0;
 
-	if (steps->list.capacity < run->n_events)
-		vector_reserve(&steps->list, run->n_events + run->n_events / 2);
-
-	struct dat_event *step = steps->list.at;
-
+	if (!list.capacity)
+		vector_reserve(&list, run->n_events / 2 + 1);
 	while (event < end) {
 		const struct dat_event *first = event++, *last = first;
 		uint32_t bit = EVENT_BIT(kvm_event_kind(events, first));
+		struct dat_event *step = vector_push(&list);
 
 		kinds |= bit;
 		*step = *first;
 		if (!(bit & burst_kinds)) {
-			step += (bit & wanted_kinds) != 0;
+			list.n -= !(bit & wanted_kinds);
 			continue;
 		}
 		for (; event < end && event->pid == first->pid && event <= last + MAX_HOLE;
@@ -35,8 +34,8 @@ void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm
 			last = bit & burst_kinds ? event : last;
 		}
 		step->offset = first - run->events;
-		step++->size = last + 1 - first;
+		step->size = last + 1 - first;
 	}
-	steps->list.n = step - steps->list.at;
+	steps->list = list;
 	steps->kinds = kinds;
 }

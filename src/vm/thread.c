@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "vm/thread.h"
 
+#define CACHE_LINE 64
+
 void vm_thread_free(struct vm_thread *thread)
 {
 	g_free(thread->intervals.at);
 	g_free(thread->exits.at);
 	g_free(thread->checkpoints);
+	g_free(thread->checkpoint_starts);
 	g_free(thread);
 }
 
@@ -18,12 +21,19 @@ static void add_intervals(const struct vm_thread *thread, size_t first, size_t e
 		times->ns[intervals[i].state] += intervals[i + 1].start - intervals[i].start;
 }
 
+static size_t n_checkpoints(const struct vm_thread *thread)
+{
+	return (thread->intervals.n - 1) / CHECKPOINT_INTERVALS + 1;
+}
+
 void vm_thread_index(struct vm_thread *thread)
 {
-	const size_t n = (thread->intervals.n - 1) / CHECKPOINT_INTERVALS + 1;
+	const size_t n = n_checkpoints(thread);
 
 	thread->checkpoints = g_new0(struct state_times, n);
+	thread->checkpoint_starts = g_new0(int64_t, n);
 	for (size_t i = 1; i < n; i++) {
+		thread->checkpoint_starts[i] = thread->intervals.at[i * CHECKPOINT_INTERVALS].start;
 		thread->checkpoints[i] = thread->checkpoints[i - 1];
 		add_intervals(thread, (i - 1) * CHECKPOINT_INTERVALS, i * CHECKPOINT_INTERVALS,
 			      &thread->checkpoints[i]);
@@ -32,8 +42,19 @@ void vm_thread_index(struct vm_thread *thread)
 
 size_t vm_thread_interval_at(const struct vm_thread *thread, int64_t time)
 {
-	return PARTITION_POINT(i, 1, thread->intervals.n, thread->intervals.at[i].start <= time) -
-	       1;
+	const struct interval *intervals = thread->intervals.at;
+	const int64_t *starts = thread->checkpoint_starts;
+	size_t first = 0, end = thread->intervals.n;
+
+	if (starts) {
+		first = (PARTITION_POINT(i, 1, n_checkpoints(thread), starts[i] <= time) - 1) *
+			CHECKPOINT_INTERVALS;
+		end = MIN(end, first + CHECKPOINT_INTERVALS);
+		/* All at once: the search would wait for them one by one. */
+		for (size_t i = first; i < end; i += CACHE_LINE / sizeof(*intervals))
+			__builtin_prefetch(&intervals[i]);
+	}
+	return PARTITION_POINT(i, first + 1, end, intervals[i].start <= time) - 1;
 }
 
 size_t vm_thread_exits_before(const struct vm_thread *thread, int64_t time)

@@ -69,6 +69,7 @@ struct vm_thread {
 	VECTOR(struct interval) intervals;
 	VECTOR(struct vm_exit) exits;
 	struct state_times *checkpoints; /* prefix sums; NULL until vm_thread_index() */
+	int64_t *checkpoint_starts;	 /* few enough to stay in the cache */
 	const struct vcpu *vcpu;	 /* NULL until the vCPUs are listed */
 };
 
