@@ -8,20 +8,35 @@
 #define NO_CODE UINT64_MAX
 #define ALL_BITS UINT64_MAX
 #define PORT_SHIFT 16
-#define PPC_H_CEDE 0xe0
+#define MIPS_WAIT 32
+#define MIPS_SIGNAL 34
 #define RISCV_WFI 0x10500073
 #define RISCV_INTERRUPT (UINT64_C(1) << 63)
 #define SLEEPING_BITS UINT64_C(3)
 #define MAX_STATE_BITS 16
 
-/* The events of one family of architectures. The first that the file has is used. */
+/* The events of one family of architectures. */
 static const struct family {
 	const char *system, *entry, *reentry, *exit, *vcpu_id, *record_arguments;
+	const char *halt_end; /* in place of kvm_vcpu_wakeup */
+	bool may_run_others;
 } families[] = {
-	{"kvm_hv", "kvm_guest_enter", NULL, "kvm_guest_exit", "vcpu_id", "-e kvm -e kvm_hv"},
-	{"kvm", "kvm_s390_sie_enter", NULL, "kvm_s390_sie_exit", "id", "-e kvm"},
-	{"kvm", "kvm_enter", "kvm_reenter", "kvm_exit", "vcpu_id", "-e kvm"},
-	{"kvm", "kvm_entry", NULL, "kvm_exit", "vcpu_id", "-e kvm"},
+	/* clang-format off */
+	/* x86, arm64 and riscv */
+	{.system = "kvm", .entry = "kvm_entry", .exit = "kvm_exit", .vcpu_id = "vcpu_id",
+	 .record_arguments = "-e kvm"},
+	/* loongarch and MIPS */
+	{.system = "kvm", .entry = "kvm_enter", .reentry = "kvm_reenter", .exit = "kvm_exit",
+	 .vcpu_id = "vcpu_id", .record_arguments = "-e kvm"},
+	{.system = "kvm", .entry = "kvm_s390_sie_enter", .exit = "kvm_s390_sie_exit", .vcpu_id = "id",
+	 .record_arguments = "-e kvm"},
+	/* powerpc has three kinds of KVM. */
+	{.system = "kvm_hv", .entry = "kvm_guest_enter", .exit = "kvm_guest_exit", .vcpu_id = "vcpu_id",
+	 .record_arguments = "-e kvm -e kvm_hv", .halt_end = "kvmppc_vcore_wakeup",
+	 .may_run_others = true},
+	{.system = "kvm_pr", .exit = "kvm_exit", .record_arguments = "-e kvm -e kvm_pr"},
+	{.system = "kvm_booke", .exit = "kvm_exit", .record_arguments = "-e kvm -e kvm_booke"},
+	/* clang-format on */
 };
 
 struct code_name {
@@ -58,6 +73,7 @@ static const struct exit_rule {
 	uint64_t halt_value;
 	const char *port_field;
 	uint64_t port_code;
+	uint64_t first_detail; /* unless 0, codes from here on say more of the exit before */
 	const struct code_name *names;
 	int table;	 /* which of the format's tables names the code */
 	bool low_kernel; /* the kernel's addresses are not above user space's */
@@ -84,14 +100,16 @@ static const struct exit_rule {
 	/* riscv */
 	{.code = "scause", .code_mask = ALL_BITS, .pc = "sepc", .halts = {22, NO_CODE},
 	 .halt_if = "stval", .halt_value = RISCV_WFI, .names = riscv_names},
-	/* powerpc */
+	/* powerpc: HV, which deals with H_CEDE before it logs the exit; then PR and Book E */
 	{.code = "trap", .code_mask = UINT32_MAX, .pc = "pc", .halts = {NO_CODE, NO_CODE},
 	 .halt_if = "ceded"},
+	{.code = "exit_nr", .code_mask = UINT32_MAX, .pc = "pc", .halts = {NO_CODE, NO_CODE}},
 	/* s390 */
 	{.code = "icptcode", .code_mask = ALL_BITS, .pc = "pswaddr", .halts = {0x1c, NO_CODE},
 	 .low_kernel = true},
-	/* loongarch */
-	{.code = "reason", .code_mask = UINT32_MAX, .pc = "pc", .halts = {NO_CODE, NO_CODE}},
+	/* MIPS; and loongarch, whose codes all lie below these */
+	{.code = "reason", .code_mask = UINT32_MAX, .pc = "pc", .halts = {MIPS_WAIT, NO_CODE},
+	 .first_detail = MIPS_WAIT},
 	/* clang-format on */
 };
 
@@ -99,7 +117,6 @@ enum halt_effect {
 	KEEPS_HALT,
 	ALWAYS_HALT,
 	HALT_IF_ZERO,
-	HALT_IF_CEDE
 };
 
 /* Events that follow an exit and say more about it. */
@@ -118,7 +135,8 @@ static const struct detail_rule {
 	{"kvm", "kvm_hvc_arm64", "r0", DETAIL_HYPERCALL, KEEPS_HALT},
 	{"kvm", "kvm_wfx_arm64", "is_wfe", DETAIL_NONE, HALT_IF_ZERO},
 	{"kvm", "kvm_wfx", "is_wfe", DETAIL_NONE, HALT_IF_ZERO},
-	{"kvm_hv", "kvm_hcall_enter", "req", DETAIL_HYPERCALL, HALT_IF_CEDE},
+	{"kvm_hv", "kvm_hcall_enter", "req", DETAIL_HYPERCALL, KEEPS_HALT},
+	{"kvm", "kvm_s390_handle_diag", "code", DETAIL_HYPERCALL, KEEPS_HALT},
 	{"kvm", "kvm_s390_intercept_instruction", "instruction", DETAIL_INSTRUCTION, KEEPS_HALT},
 	{"kvm", "kvm_exit_idle", "pc", DETAIL_NONE, ALWAYS_HALT},
 };
@@ -141,14 +159,18 @@ static struct dat_field field_of(const struct kvm_events *events, int id, const 
 	return name ? dat_formats_field(events->formats, id, name) : (struct dat_field){0};
 }
 
+/* The first whose entry the file has, or else whose exit. */
 static const struct family *family_of(const struct dat_formats *formats)
 {
-	const struct family *family = families;
+	const struct family *const end = families + G_N_ELEMENTS(families);
 
-	while (family + 1 < families + G_N_ELEMENTS(families) &&
-	       dat_formats_id(formats, family->system, family->entry) < 0)
-		family++;
-	return family;
+	for (const struct family *family = families; family < end; family++)
+		if (family->entry && dat_formats_id(formats, family->system, family->entry) >= 0)
+			return family;
+	for (const struct family *family = families; family < end; family++)
+		if (dat_formats_id(formats, family->system, family->exit) >= 0)
+			return family;
+	return families;
 }
 
 static void bind_exit_rules(struct kvm_events *events)
@@ -182,13 +204,16 @@ static void bind_kvm(struct kvm_events *events)
 	bind_event(events, family->system, family->reentry, EVENT_ENTRY);
 	events->exit_id = bind_event(events, family->system, family->exit, EVENT_EXIT);
 	events->vcpu_id = field_of(events, events->entry_id, family->vcpu_id);
+	events->kernel_lacks_entries = !family->entry;
+	events->may_run_others = family->may_run_others;
 	bind_exit_rules(events);
 	for (size_t i = 0; i < G_N_ELEMENTS(detail_rules); i++) {
 		id = bind_event(events, detail_rules[i].system, detail_rules[i].event,
 				EVENT_DETAIL + i);
 		events->detail_fields[i] = field_of(events, id, detail_rules[i].field);
 	}
-	id = bind_event(events, "kvm", "kvm_vcpu_wakeup", EVENT_HALT_END);
+	id = family->halt_end ? bind_event(events, family->system, family->halt_end, EVENT_HALT_END)
+			      : bind_event(events, "kvm", "kvm_vcpu_wakeup", EVENT_HALT_END);
 	events->halt_ns = field_of(events, id, "ns");
 	bind_event(events, "kvm", "kvm_userspace_exit", EVENT_TO_USER);
 	events->fpu_load =
@@ -285,7 +310,43 @@ void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *ex
 	*site = (struct exit_site){.rule = MAX_EXIT_RULES};
 }
 
-void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,
+bool kvm_exit_is_detail(const struct kvm_events *events, const struct dat_event *exit)
+{
+	const struct bound_exit_rule *bound = events->exit_rules;
+
+	return events->n_exit_rules && bound->rule->first_detail &&
+	       (uint64_t)dat_field_read(bound->code, exit) >= bound->rule->first_detail;
+}
+
+/* MIPS logs a halt as Guest Exit, GPSI and WAIT. A signal may follow any exit, and caused none. */
+static void exit_narrow(const struct kvm_events *events, const struct dat_event *exit,
+			struct exit_site *site)
+{
+	struct exit_site narrower;
+
+	kvm_exit_decode(events, exit, &narrower);
+	if (narrower.code == MIPS_SIGNAL)
+		return;
+	site->code = narrower.code;
+	site->halt = narrower.halt;
+}
+
+/* Without its operands, as icpt_insn_decoder() in the kernel's asm/sie.h has it. */
+static uint64_t s390_opcode(uint64_t instruction)
+{
+	static const struct {
+		uint8_t first, shift, mask;
+	} extended[] = {{0x01, 48, 0xff}, {0xaa, 48, 0x0f}, {0xb2, 48, 0xff}, {0xb9, 48, 0xff},
+			{0xe3, 48, 0xff}, {0xe5, 48, 0xff}, {0xeb, 16, 0xff}, {0xc8, 48, 0x0f}};
+	const uint64_t first = instruction >> 56;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(extended); i++)
+		if (extended[i].first == first)
+			return first << 8 | (instruction >> extended[i].shift & extended[i].mask);
+	return first;
+}
+
+static void detail_add(const struct kvm_events *events, const struct dat_event *event,
 		       struct exit_site *site)
 {
 	const unsigned index = kvm_event_kind(events, event) - EVENT_DETAIL;
@@ -295,12 +356,19 @@ void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *
 	if (rule->kind > site->detail_kind ||
 	    (rule->kind == DETAIL_PORT && site->detail_kind == DETAIL_PORT)) {
 		site->detail_kind = rule->kind;
-		site->detail = value;
+		site->detail = rule->kind == DETAIL_INSTRUCTION ? s390_opcode(value) : value;
 	}
-	if (rule->effect == HALT_IF_ZERO)
-		site->halt = !value;
-	else if (rule->effect != KEEPS_HALT)
-		site->halt |= rule->effect == ALWAYS_HALT || value == PPC_H_CEDE;
+	if (rule->effect != KEEPS_HALT)
+		site->halt = rule->effect == ALWAYS_HALT || !value;
+}
+
+void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,
+		       struct exit_site *site)
+{
+	if (event->id == events->exit_id)
+		exit_narrow(events, event, site);
+	else
+		detail_add(events, event, site);
 }
 
 uint32_t kvm_mere_details(void)

@@ -51,7 +51,9 @@ struct kvm_events {
 	struct dat_formats *formats;
 	uint8_t kinds[UINT16_MAX + 1]; /* by event id */
 	int entry_id, exit_id;
-	struct dat_field vcpu_id;
+	struct dat_field vcpu_id; /* in the entry, and in a re-entry if there is such an event */
+	bool kernel_lacks_entries;
+	bool may_run_others; /* one thread may log the entries and exits of several vCPUs */
 
 	struct bound_exit_rule {
 		const struct exit_rule *rule;
@@ -80,7 +82,10 @@ static inline unsigned kvm_event_kind(const struct kvm_events *events,
 void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit,
 		     struct exit_site *site);
 
-/* Adds what an event of a kind from EVENT_DETAIL on tells of the exit before it. */
+/* Whether an exit event only says more of the exit before it, as some do on MIPS. */
+bool kvm_exit_is_detail(const struct kvm_events *events, const struct dat_event *exit);
+
+/* Adds what such an event, or one of a kind from EVENT_DETAIL on, tells of the exit before it. */
 void kvm_detail_decode(const struct kvm_events *events, const struct dat_event *event,
 		       struct exit_site *site);
 

@@ -2,7 +2,7 @@
 """The kernel's KVM and scheduler events, cut down to the fields that matter, for built traces."""
 import struct
 
-_CODES = {"u8": "B", "bool": "B", "int": "i", "u32": "I", "long": "q", "u64": "Q", "char": "16s"}
+_CODES = {"u8": "B", "bool": "B", "u16": "H", "int": "i", "u32": "I", "long": "q", "u64": "Q", "char": "16s"}
 _COMMON_FIELDS = (("unsigned short common_type", 0, 2, 0), ("unsigned char common_flags", 2, 1, 0),
                   ("unsigned char common_preempt_count", 3, 1, 0), ("int common_pid", 4, 4, 1))
 _COMMON_SIZE = 8
@@ -90,24 +90,36 @@ def _arm64(kind, kinds, trap_class):
 ARM64 = _arm64("ret", {0: "IRQ", 1: "SERROR", 2: "TRAP"}, "esr_ec")
 ARM64_OLD = _arm64("idx", {0: "IRQ", 1: "TRAP"}, "exit_reason")
 RISCV = {"kvm_entry": Format("u64 pc"), "kvm_exit": Format("u64 sepc, u64 scause, u64 stval")}
-POWERPC = {
-    # A powerpc kernel has this event too, for its other kind of KVM.
-    "kvm_exit": Format("u32 exit_nr, u64 pc"),
-    "kvm_guest_enter": Format("int vcpu_id, u64 pc", system="kvm_hv"),
-    "kvm_guest_exit": Format(
-        "int vcpu_id, int trap, u64 pc, u8 ceded",
-        '"trap=%s", ' + _symbolic("trap", {0x980: "HV_DECREMENTER", 0xc00: "SYSCALL"}), "kvm_hv"),
-    "kvm_hcall_enter": Format("int vcpu_id, u64 req", system="kvm_hv"),
+
+# The rest have all of Linux 6.12's fields.
+_BOOK3S_EXITS = {0x980: "HV_DECREMENTER", 0xc00: "SYSCALL"}
+POWERPC_PR = {"kvm_exit": Format("u32 exit_nr, u64 pc, u64 msr, u64 dar, u64 srr1, u64 last_inst",
+                                 '"exit=%s", ' + _symbolic("exit_nr", _BOOK3S_EXITS), "kvm_pr")}
+POWERPC_BOOKE = {"kvm_exit": Format("u32 exit_nr, u64 pc, u64 msr, u64 dar, u64 last_inst",
+                                    '"exit=%s", ' + _symbolic("exit_nr", {8: "SYSCALL"}), "kvm_booke")}
+POWERPC_HV = {
+    **POWERPC_PR,  # one kernel can have both
+    "kvm_guest_enter": Format("int vcpu_id, u64 pc, u64 pending_exceptions, u8 ceded", system="kvm_hv"),
+    "kvm_guest_exit": Format("int vcpu_id, int trap, u64 pc, u64 msr, u8 ceded",
+                             '"trap=%s", ' + _symbolic("trap", _BOOK3S_EXITS), "kvm_hv"),
+    "kvm_hcall_enter": Format("int vcpu_id, u64 req, u64 gpr4, u64 gpr5, u64 gpr6, u64 gpr7", system="kvm_hv"),
+    "kvmppc_vcore_wakeup": Format("u64 ns, int waited, int tgid", system="kvm_hv"),
 }
+_PSW = "int id, u64 pswmask, u64 pswaddr, "
 S390 = {
-    "kvm_s390_sie_enter": Format("int id, u64 pswaddr"),
-    "kvm_s390_sie_exit": Format("int id, u64 pswaddr, u8 icptcode",
+    "kvm_s390_sie_enter": Format(_PSW + "int cpuflags"),
+    "kvm_s390_sie_exit": Format(_PSW + "u8 icptcode",
                                 '"%s", ' + _symbolic("icptcode", {4: "Instruction", 0x1c: "Wait state"})),
-    "kvm_s390_intercept_instruction": Format("int id, u64 instruction"),
+    "kvm_s390_intercept_instruction": Format(_PSW + "u64 instruction"),
+    "kvm_s390_handle_diag": Format(_PSW + "u16 code"),
 }
 LOONGARCH = {
-    "kvm_enter": Format("u64 pc"),
-    "kvm_reenter": Format("u64 pc"),
-    "kvm_exit": Format("u64 pc, u32 reason", '"[%s]", ' + _symbolic("reason", {64: "IDLE", 65: "CACHE"})),
-    "kvm_exit_idle": Format("u64 pc, u32 reason"),
+    **dict.fromkeys(("kvm_enter", "kvm_reenter"), Format("u32 vcpu_id, u64 pc")),
+    **dict.fromkeys(("kvm_exit", "kvm_exit_idle", "kvm_exit_cache"), Format(
+        "u32 vcpu_id, u64 pc, u32 reason", '"[%s]", ' + _symbolic("reason", {64: "IDLE", 65: "CACHE"}))),
+}
+MIPS = {
+    **dict.fromkeys(("kvm_enter", "kvm_reenter"), Format("u64 pc")),
+    "kvm_exit": Format("u64 pc, u32 reason", '"[%s]", ' + _symbolic("reason", {
+        0: "Interrupt", 27: "Guest Exit", 32: "WAIT", 33: "CACHE", 34: "Signal", 64: "GPSI", 66: "HC"})),
 }

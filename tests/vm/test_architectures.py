@@ -71,24 +71,49 @@ class Architectures(BuiltHostCase):
         ])
 
     def test_powerpc(self):
-        self.check(kernel.POWERPC, [
+        self.check(kernel.POWERPC_HV, [
             (dict(trap=0x980), {}, "HV_DECREMENTER", None, False),
-            (dict(trap=0xc00, ceded=1), {}, "SYSCALL", None, True),
-            (dict(trap=0xc00), {"kvm_hcall_enter": dict(req=H_CEDE)}, "SYSCALL", "hypercall 0xe0", True),
+            (dict(trap=0, ceded=1), {}, "0", None, True),
+            # One that gets this far returns at once.
+            (dict(trap=0xc00), {"kvm_hcall_enter": dict(req=H_CEDE)}, "SYSCALL", "hypercall 0xe0", False),
             (dict(trap=0xc00), {"kvm_hcall_enter": dict(req=H_EOI)}, "SYSCALL", "hypercall 0x64", False),
         ], ["kvm_guest_enter"], "kvm_guest_exit")
 
+    def test_powerpc_polls_until_its_own_wakeup(self):
+        self.begin(kernel.POWERPC_HV)
+        self.vcpu.arrive(90).log(100, "kvm_guest_enter").log(200, "kvm_guest_exit", ceded=1)
+        self.vcpu.log(500, "kvmppc_vcore_wakeup", ns=280).log(540, "kvm_guest_enter")
+        self.assertEqual(self.assert_states(guest=100, hypervisor=350)["hypervisor"]["polling_ns"], 280)
+
+    def test_exits_count_with_no_entry_event(self):
+        exit_alone = {"kvm_s390_sie_exit": kernel.S390["kvm_s390_sie_exit"]}
+        for formats, fields, reason in ((kernel.POWERPC_PR, dict(exit_nr=0xc00), "SYSCALL"),
+                                        (kernel.POWERPC_BOOKE, dict(exit_nr=8), "SYSCALL"),
+                                        (exit_alone, dict(icptcode=4), "Instruction")):
+            with self.subTest(fields):
+                self.begin(formats)
+                self.vcpu.log(100, *formats, **fields).log(200, *formats, **fields)
+                self.assertEqual([pick(row, "reason", "count") for row in self.rows("exits")], [(reason, 2)])
+                self.assert_states(unknown=100)
+
     def test_s390(self):
+        def intercepted(instruction, **more):
+            return {"kvm_s390_intercept_instruction": dict(instruction=instruction << 16), **more}
+
         self.check(kernel.S390, [
             (dict(icptcode=0x1c), {}, "Wait state", None, True),
-            (dict(icptcode=4), {"kvm_s390_intercept_instruction": dict(instruction=0xae)},
-             "Instruction", "instruction 0xae", False),
+            # SIGP, SERVC and LCTLG, each with operands.
+            (dict(icptcode=4), intercepted(0xae23_0003_0000), "Instruction", "instruction 0xae", False),
+            (dict(icptcode=4), intercepted(0xb220_0012_0000), "Instruction", "instruction 0xb220", False),
+            (dict(icptcode=4), intercepted(0xeb11_f0a0_002f), "Instruction", "instruction 0xeb2f", False),
+            (dict(icptcode=4), intercepted(0x8324_0500_0000, kvm_s390_handle_diag=dict(code=0x500)),
+             "Instruction", "hypercall 0x500", False),
         ], ["kvm_s390_sie_enter"], "kvm_s390_sie_exit")
 
     def test_loongarch(self):
         self.check(kernel.LOONGARCH, [
             (dict(reason=22), {"kvm_exit_idle": dict(reason=64)}, "22", None, True),
-            (dict(reason=22), {}, "22", None, False),
+            (dict(reason=22), {"kvm_exit_cache": dict(reason=65)}, "22", None, False),
             (dict(reason=0), {}, "0", None, False),
         ], ["kvm_enter", "kvm_reenter"])
 
