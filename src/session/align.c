@@ -69,20 +69,12 @@ static void settle_unconfirmed(struct evidence *evidence, const int32_t *listed,
 		try_map(evidence, tids);
 }
 
-static void align_recorded(struct evidence *evidence, const int32_t *listed)
+static void search_map(struct evidence *evidence, const int32_t *listed)
 {
 	struct machine *guest = evidence->guest;
 	const struct clock_map recorded = machine_own_clock(evidence->session, guest, OWN_RECORDED);
 	const size_t map_size = evidence->n_vcpus * sizeof(*listed);
 	g_autofree int32_t *tids = g_memdup2(listed, map_size);
-
-	guest->alignment.source = SOURCE_RECORDED;
-	if (guest->manual.tids) {
-		try_map(evidence, listed);
-		return;
-	}
-	if (map_is_whole(evidence, listed) && map_works(evidence, listed))
-		return;
 
 	vcpu_map_by_silence(evidence, &recorded, tids);
 	vcpu_map_by_group(evidence, tids);
@@ -95,6 +87,16 @@ static void align_recorded(struct evidence *evidence, const int32_t *listed)
 			return;
 	}
 	settle_unconfirmed(evidence, listed, &recorded);
+}
+
+/* False if the map has to be searched for. */
+static bool align_as_listed(struct evidence *evidence, const int32_t *listed)
+{
+	evidence->guest->alignment.source = SOURCE_RECORDED;
+	if (!evidence->guest->manual.tids)
+		return map_is_whole(evidence, listed) && map_works(evidence, listed);
+	try_map(evidence, listed);
+	return true;
 }
 
 static void align_manually(struct evidence *evidence, int32_t *tids)
@@ -125,7 +127,7 @@ static void align_manually(struct evidence *evidence, int32_t *tids)
 		evidence_check(evidence, OWN_RECORDED, false);
 }
 
-static void align(struct evidence *evidence)
+static bool align(struct evidence *evidence, enum align_effort effort)
 {
 	struct machine *guest = evidence->guest;
 	struct alignment *alignment = &guest->alignment;
@@ -139,12 +141,17 @@ static void align(struct evidence *evidence)
 	if (!alignment->on_raw)
 		clock_shift_set_constant(&alignment->anchor, samples->samples[0]);
 	vcpu_map_listed(guest, tids);
+	if (!alignment->on_raw && align_as_listed(evidence, tids))
+		return true;
+	if (effort == ALIGN_AS_LISTED)
+		return false;
 	if (guest->manual.has_offset)
 		align_manually(evidence, tids);
 	else if (samples)
-		align_recorded(evidence, tids);
+		search_map(evidence, tids);
 	else
 		discover_clock(evidence, tids);
+	return true;
 }
 
 static bool recorded_stands(const struct alignment *alignment)
@@ -171,14 +178,20 @@ static void note_extents(const struct evidence *evidence)
 	}
 }
 
-void guest_align(const struct session *session, struct machine *guest, bool measure)
+void guest_align(const struct session *session, struct machine *guest, bool measure,
+		 enum align_effort effort)
 {
 	struct alignment *alignment = &guest->alignment;
 	const enum own_clock applied = session_own_clock(session);
 	struct evidence evidence;
 
 	evidence_gather(&evidence, session, guest);
-	align(&evidence);
+	if (!align(&evidence, effort)) {
+		alignment_clear(alignment);
+		alignment->stage = ALIGNMENT_DISPUTED;
+		evidence_clear(&evidence);
+		return;
+	}
 
 	/* Refining has checked its own result. On its own clock, a guest cannot be judged at all.
 	 */

@@ -4,5 +4,12 @@
 
 #include "session/session.h"
 
+enum align_effort {
+	/* Tries only recorded samples on listed threads, and so looks at no other guest. */
+	ALIGN_AS_LISTED,
+	ALIGN_BY_ANY_MEANS,
+};
+
 /* With `measure`, also the band and the vsock estimate where the clock did not need them. */
-void guest_align(const struct session *session, struct machine *guest, bool measure);
+void guest_align(const struct session *session, struct machine *guest, bool measure,
+		 enum align_effort effort);

@@ -3,6 +3,8 @@
 
 #include "base/array.h"
 
+#define PREFETCH_DISTANCE 1024
+
 struct buffer_lines {
 	struct timeline *cpus; /* NULL until it has an event */
 	size_t n_switches, n_events;
@@ -109,10 +111,12 @@ static void follow(void *context, const struct dat_run *run)
 	int32_t current = vector_last(&line->runs)->pid;
 	int64_t last = line->last_event;
 
-	for (const struct dat_event *event = run->events; event < run->events + run->n_events;
+	for (const struct dat_event *event = run->events, *end = event + run->n_events; event < end;
 	     event++) {
 		const int32_t pid = event->id == DAT_EVENT_LOST ? TASK_UNKNOWN : event->pid;
 
+		/* The record is in the cache of whichever core decoded it. */
+		__builtin_prefetch(run->bytes + event->offset + PREFETCH_DISTANCE);
 		/* No switch led here, so it happened at some moment since the last event. */
 		if (G_UNLIKELY(pid != current) && current != TASK_UNKNOWN)
 			current = start_run(line, last, TASK_UNKNOWN);
