@@ -87,6 +87,11 @@ char *vm_host_advice(const struct vm_host *host)
 {
 	const char *lack;
 
+	if (host->events->kernel_lacks_entries)
+		return g_strdup("this kind of KVM logs no entries, so time in a guest is unknown");
+	if (host->runs_by_proxy)
+		return g_strdup("one thread runs several vCPUs, as on POWER8, so their states are "
+				"unknown, and exits count for the thread that logged them");
 	if ((host->recorded & KVM_KINDS) != KVM_KINDS)
 		lack = "KVM's entries and exits were not both recorded, so time in a guest is unknown";
 	else if (!(host->recorded & EVENT_BIT(EVENT_SWITCH)))

@@ -28,6 +28,8 @@ struct vm_host {
 	uint32_t recorded;  /* EVENT_BIT() of each kind that occurs */
 	GPtrArray *threads; /* by rising tid */
 	const struct dat_buffer *kvm_buffer;
+	bool runs_by_proxy; /* a thread entered several vCPUs, so no thread tells its own's states
+			     */
 	struct interner *holders, *sites;
 };
 

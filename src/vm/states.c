@@ -190,43 +190,30 @@ static inline bool can_run(const struct states *states, const struct track *trac
 	       (!states->switches && track->state != STATE_GUEST);
 }
 
+static void note_vcpu_id(struct states *states, struct vm_thread *thread,
+			 const struct dat_event *entry)
+{
+	const int64_t id = dat_field_read(states->events->vcpu_id, entry);
+
+	if (thread->vcpu_id < 0)
+		thread->vcpu_id = id;
+	states->host->runs_by_proxy |= id != thread->vcpu_id;
+}
+
 static void on_entry(struct states *states, struct track *track, const struct dat_event *event)
 {
 	const int cpu = event->run->cpu;
 
 	if (G_UNLIKELY(track->state == STATE_GUEST || !can_run(states, track, cpu)))
 		distrust(states, track);
-	if (G_UNLIKELY(track->thread->vcpu_id < 0) && event->id == states->events->entry_id &&
+	if (G_UNLIKELY(track->thread->vcpu_id < 0 || states->events->may_run_others) &&
 	    states->events->vcpu_id.size)
-		track->thread->vcpu_id = dat_field_read(states->events->vcpu_id, event);
+		note_vcpu_id(states, track->thread, event);
 	track_close_exit(track, states->host, true);
 	track->thread->has_kvm_events = true;
 	track->asleep = ASLEEP_NO;
 	track->woken_early = false;
 	move(states, track, event->ts, states->kvm ? STATE_GUEST : STATE_UNKNOWN, cpu);
-}
-
-static void on_exit_event(struct states *states, struct track *track, const struct dat_event *event)
-{
-	const int cpu = event->run->cpu;
-	struct vm_thread *thread = track->thread;
-	/* AMD hosts can switch the thread out before they log its exit. */
-	const bool is_late = track->left_at && track->whole && can_run(states, track, cpu);
-	const size_t first = is_late ? track->left_at : 0;
-
-	/* Among others: a fast re-entry, which some kernels do not log. */
-	if (G_UNLIKELY(!is_late && (track->state != STATE_GUEST || track->cpu != cpu)))
-		distrust(states, track);
-	track->exit = thread->exits.n;
-	track->left_at = 0;
-	if (states->host->depth != VM_GAPS)
-		kvm_exit_decode(states->events, event, &track->site);
-	track->whole = true;
-	track->asleep = ASLEEP_NO;
-	thread->has_kvm_events = true;
-	*vector_push(&thread->exits) =
-		(struct vm_exit){.interval = first ? first : thread->intervals.n};
-	move(states, track, event->ts, running_state(states, track), cpu);
 }
 
 static void on_detail(struct states *states, struct track *track, const struct dat_event *event)
@@ -242,6 +229,33 @@ static void on_detail(struct states *states, struct track *track, const struct d
 		track->state = running_state(states, track);
 		vector_last(&track->thread->intervals)->state = track->state;
 	}
+}
+
+static void on_exit_event(struct states *states, struct track *track, const struct dat_event *event)
+{
+	const int cpu = event->run->cpu;
+	struct vm_thread *thread = track->thread;
+	/* AMD hosts can switch the thread out before they log its exit. */
+	const bool is_late = track->left_at && track->whole && can_run(states, track, cpu);
+	const size_t first = is_late ? track->left_at : 0;
+
+	if (G_UNLIKELY(track->exit != NO_EXIT) && kvm_exit_is_detail(states->events, event)) {
+		on_detail(states, track, event);
+		return;
+	}
+	/* Among others: a fast re-entry, which some kernels do not log. */
+	if (G_UNLIKELY(!is_late && (track->state != STATE_GUEST || track->cpu != cpu)))
+		distrust(states, track);
+	track->exit = thread->exits.n;
+	track->left_at = 0;
+	if (states->host->depth != VM_GAPS)
+		kvm_exit_decode(states->events, event, &track->site);
+	track->whole = true;
+	track->asleep = ASLEEP_NO;
+	thread->has_kvm_events = true;
+	*vector_push(&thread->exits) =
+		(struct vm_exit){.interval = first ? first : thread->intervals.n};
+	move(states, track, event->ts, running_state(states, track), cpu);
 }
 
 /* Polling began `ns` before the halt ended; what came before that was the exit's handling. */
@@ -538,6 +552,14 @@ static int compare_threads(const void *a, const void *b)
 	return COMPARE((*(struct vm_thread *const *)a)->tid, (*(struct vm_thread *const *)b)->tid);
 }
 
+static void thread_forget(struct vm_thread *thread)
+{
+	vector_for_each(interval, &thread->intervals)
+		interval->state = STATE_UNKNOWN;
+	vector_for_each(exit, &thread->exits)
+		exit->complete = false;
+}
+
 void states_finish(struct states *states, int64_t end, const GArray *losses)
 {
 	/* A pass that is given up leaves bursts, whose events may be gone. */
@@ -551,6 +573,8 @@ void states_finish(struct states *states, int64_t end, const GArray *losses)
 		track_close_exit(track, states->host, false);
 		track_enter(track, MAX(end, vector_last(&thread->intervals)->start), STATE_UNKNOWN,
 			    HOLDER_UNKNOWN);
+		if (states->host->runs_by_proxy)
+			thread_forget(thread);
 		vector_shrink(&thread->intervals);
 		vector_shrink(&thread->exits);
 	}

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Each architecture's entries, exits, reasons and halts."""
 from support import kernel_formats as kernel
-from support.analysis import BuiltHostCase, pick
+from support.analysis import BuiltHostCase, pick, state_times
+from support.harness import vmshark
 
 RISCV_WFI, RISCV_INTERRUPT = 0x10500073, 1 << 63
 H_CEDE, H_EOI = 0xe0, 0x64
@@ -96,6 +97,24 @@ class Architectures(BuiltHostCase):
                 self.assertEqual([pick(row, "reason", "count") for row in self.rows("exits")], [(reason, 2)])
                 self.assert_states(unknown=100)
 
+    def test_no_recording_is_advised_where_the_kernel_logs_no_entry(self):
+        self.begin(kernel.POWERPC_PR)
+        self.vcpu.log(100, "kvm_exit").log(200, "kvm_exit")
+        said = vmshark("vcpus", self.write()).stderr
+        self.assertIn("logs no entries", said)
+        self.assertNotIn("trace-cmd record", said)
+
+    def test_power8_runs_a_core_from_one_thread(self):
+        """The other thread sleeps while its vCPU is in the guest, and so is not blocked."""
+        self.begin(kernel.POWERPC_HV)
+        other = self.host.task(501, "CPU 1/KVM", 1)
+        other.arrive(10).log(20, "kvm_guest_enter", vcpu_id=1).log(30, "kvm_guest_exit", vcpu_id=1).sleep(40)
+        self.vcpu.arrive(90).log(100, "kvm_guest_enter", vcpu_id=0).log(101, "kvm_guest_enter", vcpu_id=1)
+        self.vcpu.log(900, "kvm_guest_exit", vcpu_id=0).log(910, "kvm_guest_exit", vcpu_id=1)
+        self.assertEqual([state_times(row) for row in self.rows("vcpus")], [dict(unknown=900)] * 2)
+        self.assertEqual(self.rows("stalls"), [])
+        self.assertIn("one thread runs several vCPUs", vmshark("vcpus", self.write()).stderr)
+
     def test_s390(self):
         def intercepted(instruction, **more):
             return {"kvm_s390_intercept_instruction": dict(instruction=instruction << 16), **more}
@@ -116,6 +135,26 @@ class Architectures(BuiltHostCase):
             (dict(reason=22), {"kvm_exit_cache": dict(reason=65)}, "22", None, False),
             (dict(reason=0), {}, "0", None, False),
         ], ["kvm_enter", "kvm_reenter"])
+
+    def test_loongarch_numbers_a_vcpu_that_never_left_the_kernel(self):
+        self.begin(kernel.LOONGARCH)
+        self.host.task(700, "vmm").log(100, "kvm_reenter", vcpu_id=0).log(200, "kvm_exit", vcpu_id=0)
+        self.host.task(701, "vmm", 1).log(100, "kvm_reenter", vcpu_id=1).log(200, "kvm_exit", vcpu_id=1)
+        self.assertEqual([pick(row, "guest", "vcpu") for row in self.rows("vcpus")], [("vm-700", 0), ("vm-700", 1)])
+
+    def test_mips_logs_one_exit_several_times(self):
+        for codes, reason, sleep in (([0], "Interrupt", "blocked"), ([0, 34], "Interrupt", "blocked"),
+                                     ([27, 66], "HC", "blocked"), ([27, 64, 33], "CACHE", "blocked"),
+                                     ([27, 64, 32], "WAIT", "idle"), ([27, 64, 32, 34], "WAIT", "idle")):
+            with self.subTest(codes):
+                self.begin(kernel.MIPS)
+                self.vcpu.log(100, "kvm_enter")
+                for i, code in enumerate(codes):
+                    self.vcpu.log(200 + 5 * i, "kvm_exit", reason=code)
+                self.vcpu.sleep(230).wake(1230).arrive(1235).log(1240, "kvm_reenter").log(1300, "mark")
+                self.assert_states(guest=160, hypervisor=35, waiting=5, **{sleep: 1000})
+                self.assertEqual([pick(row, "reason", "count", "total_ns") for row in self.rows("exits")],
+                                 [(reason, 1, 35)])
 
     def test_unknown_reasons_keep_their_own_rows(self):
         for start, reason in enumerate((200, 201, 200, kernel.VMX_HLT)):
