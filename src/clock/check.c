@@ -11,7 +11,6 @@
 
 /* Below this many steps, a round of interleaved merges is not worth setting up. */
 #define MIN_ROUND 4
-#define MIN_SPLIT 32
 
 struct merge {
 	const struct clock_gap *gap;
@@ -40,22 +39,6 @@ static struct merge merge_start(struct clock_gaps gaps, const char *time)
 	return (struct merge){gaps.at + clock_gaps_seek(gaps, *(const int64_t *)time), time};
 }
 
-static size_t count_all(struct clock_gaps gaps, const char *times, size_t n, size_t stride);
-
-/* The merges seldom end together. What one has left is cut up anew. */
-static size_t count_rest(struct clock_gaps gaps, struct merge merge, const char *end, size_t stride)
-{
-	const size_t n = (size_t)(end - merge.time) / stride;
-	size_t count = 0;
-
-	gaps = (struct clock_gaps){merge.gap, gaps.at + gaps.n - merge.gap};
-	if (n >= MIN_SPLIT && gaps.n >= MIN_SPLIT)
-		return count_all(gaps, merge.time, n, stride);
-	while (merge.time < end && merge.gap < gaps.at + gaps.n)
-		count += merge_step(&merge, stride);
-	return count;
-}
-
 static size_t count_all(struct clock_gaps gaps, const char *times, size_t n, size_t stride)
 {
 	const struct clock_gap *gaps_end = gaps.at + gaps.n;
@@ -82,7 +65,8 @@ static size_t count_all(struct clock_gaps gaps, const char *times, size_t n, siz
 				count += merge_step(&merges[i], stride);
 	}
 	for (size_t i = 0; i < N_MERGES; i++)
-		count += count_rest(gaps, merges[i], ends[i], stride);
+		while (merges[i].time < ends[i] && merges[i].gap < gaps_end)
+			count += merge_step(&merges[i], stride);
 	return count;
 }
 
@@ -95,6 +79,11 @@ size_t clock_count_outside(struct clock_gaps gaps, const int64_t *times, size_t 
 		return 0;
 
 	const char *end = first + n * stride;
+
+	gaps = clock_gaps_within(gaps, *times, *(const int64_t *)(end - stride));
+	if (!gaps.n)
+		return 0;
+
 	const size_t count = count_all(gaps, first, n, stride);
 	const size_t wanted = MIN(count, max_offenders);
 	struct merge merge = merge_start(gaps, first);

@@ -3,6 +3,7 @@
 
 /* A burst goes on across this many unwanted events, which one thread then has to pass over. */
 #define MAX_HOLE 8
+#define PREFETCH_STEPS 32
 
 void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm_events *events,
 		uint32_t wanted_kinds)
@@ -20,6 +21,7 @@ void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm
 		struct dat_event *step = vector_push(&list);
 
 		kinds |= bit;
+		__builtin_prefetch(step + PREFETCH_STEPS, 1);
 		*step = *first;
 		if (!(bit & burst_kinds)) {
 			list.n -= !(bit & wanted_kinds);
