@@ -4,9 +4,10 @@
 #include <glib.h>
 #include <malloc.h>
 #include <stdint.h>
-#include <sys/mman.h>
 
-#define HUGE_PAGE_SIZE ((size_t)2 << 20)
+#include "base/huge_pages.h"
+#include "base/parallel.h"
+
 #define PREFETCH_DISTANCE 1024
 /* The size of one heap of a thread's arena, and glibc's default. */
 #define BULK_TOP_PAD (64 << 20)
@@ -24,19 +25,9 @@ void heap_bulk_end(void)
 	malloc_trim(0);
 }
 
-void heap_advise(void *start, size_t size)
-{
-	const size_t lead = -(uintptr_t)start % HUGE_PAGE_SIZE;
-
-	if (size >= lead + HUGE_PAGE_SIZE)
-		madvise((char *)start + lead, (size - lead) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE,
-			MADV_HUGEPAGE);
-}
-
 void heap_bulk_alloc(void **objects, size_t n, size_t size)
 {
-	static _Thread_local uintptr_t advised_after;
-	uintptr_t page = advised_after;
+	uintptr_t page = 0;
 
 	for (size_t i = 0; i < n; i++) {
 		char *object = objects[i] = malloc(size);
@@ -47,10 +38,14 @@ void heap_bulk_alloc(void **objects, size_t n, size_t size)
 		__builtin_prefetch(object + PREFETCH_DISTANCE, 1);
 		if ((uintptr_t)object / HUGE_PAGE_SIZE != page) {
 			page = (uintptr_t)object / HUGE_PAGE_SIZE;
-			heap_advise(object, 2 * HUGE_PAGE_SIZE);
+			huge_pages_advise_after(object);
 		}
 	}
-	advised_after = page;
+}
+
+static void page_touch(void *room, size_t index)
+{
+	((volatile char *)room)[index * HUGE_PAGE_SIZE] = 0;
 }
 
 void heap_expect(size_t size)
@@ -60,8 +55,10 @@ void heap_expect(size_t size)
 
 	void *room = malloc(size);
 
-	if (room)
-		heap_advise(room, size);
+	if (room) {
+		huge_pages_advise(room, size);
+		parallel_for(size / HUGE_PAGE_SIZE, page_touch, NULL, room);
+	}
 	free(room);
 	mallopt(M_MMAP_MAX, DEFAULT_MMAP_MAX);
 	mallopt(M_TOP_PAD, DEFAULT_TOP_PAD);

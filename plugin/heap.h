@@ -8,11 +8,9 @@
 
 #include <stddef.h>
 
+/* A thread that first allocates outside these grows its heap by a system call for each page. */
 void heap_bulk_begin(void);
 void heap_bulk_end(void);
-
-/* Asks for huge pages in a range that has not been touched yet. */
-void heap_advise(void *start, size_t size);
 
 /* Fills `objects` with `n` results of malloc(size). */
 void heap_bulk_alloc(void **objects, size_t n, size_t size);

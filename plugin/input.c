@@ -8,6 +8,7 @@
 #include "admission.h"
 #include "base/array.h"
 #include "base/text.h"
+#include "heap.h"
 #include "hooks.h"
 #include "restore.h"
 #include "session/list.h"
@@ -46,12 +47,23 @@ static bool is_for_another_plugin(const char *path)
 	return false;
 }
 
+/* This is where the threads start that will make the entries. */
+static int admit(const char *path, enum admission_way way, struct error *err)
+{
+	heap_bulk_begin();
+
+	const int status = admission_ask(path, way, &prepared, err);
+
+	heap_bulk_end();
+	return status;
+}
+
 int input_prepare(const char *path, enum admission_way way, struct error *err)
 {
 	input_forget();
 	if (is_for_another_plugin(path))
 		return 0;
-	return admission_ask(path, way, &prepared, err);
+	return admit(path, way, err);
 }
 
 void input_forget(void)
@@ -132,7 +144,7 @@ static int path_open(struct kshark_data_stream *ks, struct error *err)
 	streams_adopt();
 	if (!prepared || strcmp(prepared->path, ks->file) != 0) {
 		input_forget();
-		status = admission_ask(ks->file, ADMIT_BESIDE, &prepared, err);
+		status = admit(ks->file, ADMIT_BESIDE, err);
 	}
 	if (!status)
 		status = streams_open(ks, prepared->chosen, err);

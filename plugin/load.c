@@ -110,6 +110,7 @@ static void load_end(struct session *session, const struct kshark_context *conte
 	/* The window analyses a session of its own. */
 	ptr_array_for_each(struct machine, machine, session->machines)
 		g_clear_pointer(&machine->vms, vm_host_free);
+	heap_bulk_end();
 	/* libkshark now merges the rows of all streams into one more array. */
 	if (context->n_streams > 1)
 		heap_expect(streams_n_rows() * sizeof(struct kshark_entry *));
@@ -131,6 +132,7 @@ ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *conte
 
 	struct session *session = streams_linked_session();
 
+	heap_bulk_begin();
 	stream->n_rows = rows_load(ks, session, rows);
 	/* The check, riding along, objected only after the first events. */
 	while (!clock_map_equal(&stream->loaded_clock, stream->source->clock)) {

@@ -6,6 +6,7 @@
 #include "rows.h"
 
 #include "base/array.h"
+#include "base/huge_pages.h"
 #include "filter.h"
 #include "heap.h"
 
@@ -44,9 +45,9 @@ static void batch_begin(void *context, size_t n_events, size_t n_slices)
 	const size_t needed = maker->n_rows + n_events;
 
 	if (needed > maker->capacity) {
-		maker->capacity = (size_t)(2 * (double)needed / dat_merge_progress(maker->merge));
-		maker->rows = g_renew(struct kshark_entry *, maker->rows, maker->capacity);
-		heap_advise(maker->rows, maker->capacity * sizeof(struct kshark_entry *));
+		maker->capacity = MAX(needed, dat_merge_expected_events(maker->merge)) * 3 / 2;
+		maker->rows =
+			huge_realloc(maker->rows, maker->capacity, sizeof(struct kshark_entry *));
 	}
 	while (maker->leftovers->len < n_slices) {
 		const struct leftovers more = {g_new0(struct chain, maker->ks->n_cpus),
@@ -180,10 +181,8 @@ size_t rows_make(struct kshark_data_stream *ks, struct dat_merge *merge,
 	choose_wanted(maker);
 
 	dat_merge_add_observer(merge, &observer);
-	heap_bulk_begin();
 	for (struct dat_batch batch; dat_merge_next(merge, &batch);)
 		maker->n_rows += batch.n_events;
-	heap_bulk_end();
 
 	kshark_hash_id_clear(ks->idle_cpus);
 	for (int cpu = 0; cpu < ks->n_cpus; cpu++)

@@ -13,6 +13,9 @@
 
 /* A round is large enough to keep all threads busy, and small enough to stay in the cache. */
 #define ROUND_BYTES_PER_THREAD (2 << 20)
+/* New memory costs more than decoding into it, so a small file is still read in several. */
+#define MIN_ROUNDS 8
+#define MIN_ROUND_BYTES_PER_THREAD (256 << 10)
 
 /* One CPU of one source. */
 struct lane {
@@ -38,7 +41,7 @@ struct dat_merge {
 	GPtrArray *spare_runs, *used_runs;
 	struct dat_sorter *sorter;
 	uint64_t round_bytes;
-	size_t n_blocks, n_decoded;
+	size_t n_blocks, n_decoded, n_events;
 	int64_t from, to;
 	GArray *observers, *losses;
 	bool reads_all, has_begun, digests, is_undigested;
@@ -71,7 +74,6 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 	merge->used_runs = g_ptr_array_new_with_free_func(run_free);
 	merge->sorter = dat_sorter_new();
 	dat_merge_set_range(merge, INT64_MIN, INT64_MAX);
-	merge->round_bytes = (uint64_t)parallel_threads() * ROUND_BYTES_PER_THREAD;
 	for (size_t i = 0; i < n_sources; i++)
 		array_for_each(struct dat_cpu, cpu, sources[i].buffer->cpus) {
 			const struct lane lane = {
@@ -81,8 +83,17 @@ struct dat_merge *dat_merge_new(const struct dat_source *sources, size_t n_sourc
 		}
 
 	parallel_for(merge->lanes->len, lane_index, NULL, merge);
-	array_for_each(struct lane, lane, merge->lanes)
+
+	uint64_t bytes = 0;
+
+	array_for_each(struct lane, lane, merge->lanes) {
 		merge->n_blocks += lane->cpu->blocks->len;
+		array_for_each(const struct dat_block, block, lane->cpu->blocks)
+			bytes += block->size;
+	}
+	merge->round_bytes =
+		parallel_threads() * CLAMP(bytes / MIN_ROUNDS / parallel_threads(),
+					   MIN_ROUND_BYTES_PER_THREAD, ROUND_BYTES_PER_THREAD);
 	return merge;
 }
 
@@ -254,6 +265,7 @@ static void job_finish(void *context, size_t index)
 	struct lane *lane = job->lane;
 	const int64_t previous = lane->latest;
 
+	merge->n_events += job->run->n_events;
 	lane_append(lane, job->run);
 	losses_find(merge, lane, job->run, previous, job->block + 1 == lane->cpu->blocks->len);
 	/* Damage before a CPU's first event has no time to be marked at. */
@@ -362,4 +374,11 @@ bool dat_merge_next(struct dat_merge *merge, struct dat_batch *batch)
 double dat_merge_progress(const struct dat_merge *merge)
 {
 	return merge->n_blocks ? (double)merge->n_decoded / (double)merge->n_blocks : 1;
+}
+
+size_t dat_merge_expected_events(const struct dat_merge *merge)
+{
+	return merge->to == INT64_MAX
+		       ? (size_t)((double)merge->n_events / dat_merge_progress(merge))
+		       : 0;
 }
