@@ -5,19 +5,21 @@
 
 #include "base/array.h"
 #include "base/parallel.h"
-#include "base/vector.h"
 #include "clock/knots.h"
 #include "out/polyline.h"
 #include "out/stock.h"
 #include "session/clocks.h"
+#include "session/stored_times.h"
 
 /* What a file may spend on matching the rounding of the applied clock: 2 MiB. */
 #define MAX_EXACT_SAMPLES 65536
+#define CHUNK_TIMES 4096
 
 /* One CPU's events, of all buffers. */
 struct lane {
-	VECTOR(int64_t) stored; /* rising */
+	int64_t *stored; /* rising */
 	int64_t *wanted;
+	size_t n;
 	int64_t error;
 };
 
@@ -80,46 +82,21 @@ static void scales_inherit(struct retiming *retiming, const struct retiming *hos
 	retiming->stock.scale.offset = clock_saturate(host->stock.scale.offset + offset);
 }
 
-static void lanes_add(struct lane *lanes, struct dat_batch batch)
-{
-	for (size_t i = 0; i < batch.n_events; i++) {
-		const struct dat_event *event = batch.events[i];
-		struct lane *lane = &lanes[event->run->cpu];
-
-		if (event->id != DAT_EVENT_LOST &&
-		    (!lane->stored.n || event->ts > *vector_last(&lane->stored)))
-			*vector_push(&lane->stored) = event->ts;
-	}
-}
-
 static bool lanes_read(struct job *job, const struct progress *progress)
 {
-	const struct machine *machine = job->machine;
-	const guint n_buffers = machine->file->buffers->len;
-	g_autofree struct dat_source *sources = g_new(struct dat_source, n_buffers);
-	size_t n_sources = 0;
-	bool cancelled = false;
+	g_autofree struct stored_times *all = g_new0(struct stored_times, job->n_lanes);
+	const bool whole = stored_times_read(all, job->machine, NULL, progress);
 
-	for (guint i = 0; i < n_buffers; i++)
-		if (machine->sources[i].clock == &machine->clock) {
-			sources[n_sources] = machine->sources[i];
-			sources[n_sources++].clock = &clock_map_identity;
-		}
+	for (size_t cpu = 0; cpu < job->n_lanes; cpu++) {
+		int64_t *times = all[cpu].times.at;
+		size_t n = MIN(all[cpu].times.n, 1);
 
-	struct dat_merge *merge = dat_merge_new(sources, n_sources);
-
-	for (struct dat_batch batch; !cancelled && dat_merge_next(merge, &batch);) {
-		lanes_add(job->lanes, batch);
-		cancelled = progress && !progress->report(progress->context, machine,
-							  dat_merge_progress(merge));
+		for (size_t i = 1; i < all[cpu].times.n; i++)
+			if (times[i] > times[n - 1])
+				times[n++] = times[i];
+		job->lanes[cpu] = (struct lane){.stored = times, .n = n};
 	}
-	dat_merge_free(merge);
-	return !cancelled;
-}
-
-static int64_t *lane_copy(const struct lane *lane)
-{
-	return g_memdup2(lane->stored.at, lane->stored.n * sizeof(*lane->stored.at));
+	return whole;
 }
 
 static void lane_want_applied(void *context, size_t cpu)
@@ -127,8 +104,10 @@ static void lane_want_applied(void *context, size_t cpu)
 	const struct job *job = context;
 	struct lane *lane = &job->lanes[cpu];
 
-	lane->wanted = lane_copy(lane);
-	clock_map_apply_all(&job->machine->clock, (int)cpu, lane->wanted, lane->stored.n,
+	lane->wanted = huge_new(int64_t, lane->n);
+	if (lane->n)
+		memcpy(lane->wanted, lane->stored, lane->n * sizeof(*lane->stored));
+	clock_map_apply_all(&job->machine->clock, (int)cpu, lane->wanted, lane->n,
 			    sizeof(*lane->wanted));
 }
 
@@ -137,7 +116,7 @@ static void lane_want_rising(void *context, size_t cpu)
 {
 	const struct lane *lane = &((struct job *)context)->lanes[cpu];
 
-	for (size_t i = 1; i < lane->stored.n; i++)
+	for (size_t i = 1; i < lane->n; i++)
 		lane->wanted[i] = MAX(lane->wanted[i], lane->wanted[i - 1]);
 }
 
@@ -145,15 +124,20 @@ static void lane_try(void *context, size_t cpu)
 {
 	const struct job *job = context;
 	struct lane *lane = &job->lanes[cpu];
-	g_autofree int64_t *times = lane_copy(lane);
+	int64_t times[CHUNK_TIMES], error = 0;
 
-	lane->error = 0;
-	if (!job->for_stock)
-		clock_map_apply_all(job->map, (int)cpu, times, lane->stored.n, sizeof(*times));
-	else if (lane->stored.n && !stock_apply_all(job->map, (int)cpu, times, lane->stored.n))
-		lane->error = RETIMING_NONSENSE;
-	for (size_t i = 0; i < lane->stored.n; i++)
-		lane->error = MAX(lane->error, ABS(times[i] - lane->wanted[i]));
+	for (size_t done = 0; done < lane->n; done += CHUNK_TIMES) {
+		const size_t n = MIN(CHUNK_TIMES, lane->n - done);
+
+		memcpy(times, lane->stored + done, n * sizeof(*times));
+		if (!job->for_stock)
+			clock_map_apply_all(job->map, (int)cpu, times, n, sizeof(*times));
+		else if (!stock_apply_all(job->map, (int)cpu, times, n))
+			error = RETIMING_NONSENSE;
+		for (size_t i = 0; i < n; i++)
+			error = MAX(error, ABS(times[i] - lane->wanted[done + i]));
+	}
+	lane->error = error;
 }
 
 static int64_t job_try(struct job *job)
@@ -172,7 +156,7 @@ static void lane_fit(void *context, size_t cpu)
 	const struct lane *lane = &job->lanes[cpu];
 
 	job->shift->tables[cpu] = polyline_fit(
-		&(struct polyline_goal){lane->stored.at, lane->wanted, lane->stored.n, &job->base,
+		&(struct polyline_goal){lane->stored, lane->wanted, lane->n, &job->base,
 					job->for_stock ? 0 : MAX_EXACT_SAMPLES / job->n_lanes});
 }
 
@@ -295,7 +279,7 @@ bool retiming_find(struct retiming *retiming, const struct session *session,
 	if (whole)
 		shifts_find(retiming, session, &job);
 	for (size_t cpu = 0; cpu < n_lanes; cpu++) {
-		g_free(lanes[cpu].stored.at);
+		g_free(lanes[cpu].stored);
 		g_free(lanes[cpu].wanted);
 	}
 	return whole;

@@ -13,11 +13,17 @@ static bool table_is_readable(const struct clock_table *table)
 }
 
 /* The first and the last pair of samples also serve for all times beyond them. */
-static bool shift_apply(const struct clock_table *table, bool interpolate, int64_t *time)
+static size_t sample_after(const struct clock_table *table, size_t first, int64_t time)
 {
-	const struct clock_sample *samples = table->samples;
-	const size_t next = PARTITION_POINT(i, 1, table->n_samples - 1, samples[i].time <= *time);
-	const struct clock_sample *base = &samples[next - 1];
+	if (first + 1 >= table->n_samples || table->samples[first].time > time)
+		return first;
+	return PARTITION_POINT(i, first, table->n_samples - 1, table->samples[i].time <= time);
+}
+
+static bool shift_apply(const struct clock_table *table, size_t next, bool interpolate,
+			int64_t *time)
+{
+	const struct clock_sample *base = &table->samples[next - 1];
 	int64_t slide = 0;
 
 	if (interpolate && table->n_samples > 1) {
@@ -39,10 +45,12 @@ bool stock_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_
 
 	if (!table_is_readable(table))
 		return false;
-	for (size_t i = 0; i < n; i++)
-		if (!shift_apply(table, map->shifts[0]->interpolate, &times[i]) ||
+	for (size_t i = 0, next = 1; i < n; i++) {
+		next = sample_after(table, next, times[i]);
+		if (!shift_apply(table, next, map->shifts[0]->interpolate, &times[i]) ||
 		    (times[i] < 0 && map->scale.mult != 1))
 			return false;
+	}
 	clock_map_apply_all(&scale, cpu, times, n, sizeof(*times));
 	return true;
 }

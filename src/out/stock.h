@@ -15,8 +15,8 @@ static inline bool stock_can_interpolate(__int128 distance, __int128 rise)
 }
 
 /*
- * Maps stored times of the top buffer in place; `map` has one shift and no corrections. False if
- * it would make nonsense of any.
+ * Maps rising stored times of the top buffer in place; `map` has one shift and no corrections.
+ * False if it would make nonsense of any.
  */
 bool stock_apply_all(const struct clock_map *map, int cpu, int64_t *times, size_t n);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/evidence.h"
 
-#include <stdlib.h>
-
 #include "base/array.h"
 #include "base/parallel.h"
 #include "clock/check.h"
@@ -11,50 +9,18 @@
 #define CHUNK_EVENTS 2048
 #define MAX_OFFENDERS_PER_VCPU 1000
 
-struct gathering {
-	struct evidence *evidence;
-	struct dat_observer packets; /* with no context if the file can have none */
-};
-
-static void store_times(void *context, const struct dat_run *run)
-{
-	const struct gathering *gathering = context;
-	struct stored_times *stored = &gathering->evidence->stored[run->cpu];
-
-	if (!run->n_events)
-		return;
-	if (gathering->packets.context)
-		gathering->packets.follow(gathering->packets.context, run);
-	if (stored->times.capacity < stored->times.n + run->n_events)
-		vector_reserve(&stored->times, 2 * (stored->times.n + run->n_events));
-
-	int64_t *next = stored->times.at + stored->times.n;
-
-	for (const struct dat_event *event = run->events, *end = event + run->n_events; event < end;
-	     event++) {
-		*next = event->ts;
-		next += event->id != DAT_EVENT_LOST;
-	}
-	stored->times.n = next - stored->times.at;
-}
-
 void evidence_gather(struct evidence *evidence, const struct session *session,
 		     struct machine *guest)
 {
 	struct packet_log *packets = packet_log_new(machine_formats(guest), false);
-	struct gathering gathering = {evidence, packet_log_observer(packets)};
+	const struct dat_observer packet_reader = packet_log_observer(packets);
 
 	*evidence = (struct evidence){session, guest, machine_n_vcpus(guest),
 				      .threads = g_ptr_array_new()};
 	evidence->stored = g_new0(struct stored_times, evidence->n_vcpus);
-	machine_observe(guest, &clock_map_identity,
-			&(struct dat_observer){.context = &gathering, .follow = store_times}, NULL);
+	stored_times_read(evidence->stored, guest, packets ? &packet_reader : NULL, NULL);
 	evidence->has_packets = packets && !packet_log_is_empty(packets);
 	packet_log_free(packets);
-	for (int vcpu = 0; vcpu < evidence->n_vcpus && guest->file->buffers->len > 1; vcpu++)
-		if (evidence->stored[vcpu].times.n)
-			qsort(evidence->stored[vcpu].times.at, evidence->stored[vcpu].times.n,
-			      sizeof(int64_t), compare_int64);
 
 	ptr_array_for_each(struct vm_thread, thread, guest->host->vms->threads)
 		if (thread->has_kvm_events)

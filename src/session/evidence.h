@@ -4,14 +4,13 @@
 
 #include "session/checker.h"
 #include "session/clocks.h"
+#include "session/stored_times.h"
 
 struct evidence {
 	const struct session *session;
 	struct machine *guest;
 	int n_vcpus;
-	struct stored_times {
-		VECTOR(int64_t) times;
-	} * stored;		      /* by vCPU, as in the file */
+	struct stored_times *stored;  /* by vCPU */
 	struct clock_events *nominal; /* by vCPU; NULL until evidence_nominal() */
 	bool has_packets;	      /* of vsock */
 

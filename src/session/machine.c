@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/machine.h"
 
+#include <stdatomic.h>
+
 #include "base/array.h"
 #include "vm/packets.h"
 
@@ -83,20 +85,25 @@ struct dat_merge *machine_merge(const struct machine *machine)
 	return dat_merge_new(machine->sources, machine->file->buffers->len);
 }
 
+GArray *machine_sources_on(const struct machine *machine, const struct clock_map *clock)
+{
+	GArray *sources = g_array_new(FALSE, FALSE, sizeof(struct dat_source));
+
+	for (guint i = 0; i < machine->file->buffers->len; i++) {
+		struct dat_source source = machine->sources[i];
+
+		source.clock = clock;
+		if (machine->sources[i].clock == &machine->clock)
+			g_array_append_val(sources, source);
+	}
+	return sources;
+}
+
 void machine_observe(const struct machine *machine, const struct clock_map *clock,
 		     const struct dat_observer *observer, GArray **losses)
 {
-	g_autofree struct dat_source *sources =
-		g_new(struct dat_source, machine->file->buffers->len);
-	size_t n = 0;
-
-	for (guint i = 0; i < machine->file->buffers->len; i++)
-		if (machine->sources[i].clock == &machine->clock) {
-			sources[n] = machine->sources[i];
-			sources[n++].clock = clock;
-		}
-
-	struct dat_merge *merge = dat_merge_new(sources, n);
+	g_autoptr(GArray) sources = machine_sources_on(machine, clock);
+	struct dat_merge *merge = dat_merge_new((struct dat_source *)sources->data, sources->len);
 
 	dat_merge_add_observer(merge, observer);
 	while (dat_merge_next_unsorted(merge))
@@ -132,24 +139,43 @@ bool machine_has_events_in(const struct machine *machine, int64_t from, int64_t 
 	return found;
 }
 
+struct host_signs {
+	struct kvm_events *kvm;
+	struct packet_log *packets;
+	atomic_bool found;
+};
+
+static void signs_seek(void *context, const struct dat_run *run)
+{
+	struct host_signs *signs = context;
+	bool found = false;
+
+	for (const struct dat_event *event = run->events, *end = event + run->n_events; event < end;
+	     event++)
+		found |= (EVENT_BIT(kvm_event_kind(signs->kvm, event)) & KVM_KINDS) ||
+			 (signs->packets && packet_is_from_host(signs->packets, event));
+	if (found)
+		signs->found = true;
+}
+
 static bool acts_as_host(struct machine *machine)
 {
 	g_autofree struct kvm_events *kvm = kvm_events_new(machine_formats(machine));
-	struct packet_log *packets = packet_log_new(machine_formats(machine), true);
-	struct dat_merge *merge =
-		kvm->entry_id >= 0 || kvm->exit_id >= 0 || packets ? machine_merge(machine) : NULL;
-	bool found = false;
+	struct host_signs signs = {.kvm = kvm,
+				   .packets = packet_log_new(machine_formats(machine), true)};
 
-	for (const GArray *spans; merge && !found && (spans = dat_merge_next_unsorted(merge));)
-		array_for_each(const struct dat_span, span, spans)
-			for (const struct dat_event *event = span->begin; event < span->end;
-			     event++)
-				found |= kvm_event_kind(kvm, event) == EVENT_ENTRY ||
-					 kvm_event_kind(kvm, event) == EVENT_EXIT ||
-					 (packets && packet_is_from_host(packets, event));
-	g_clear_pointer(&merge, dat_merge_free);
-	packet_log_free(packets);
-	return found;
+	if (kvm->entry_id < 0 && kvm->exit_id < 0 && !signs.packets)
+		return false;
+
+	struct dat_merge *merge = machine_merge(machine);
+
+	dat_merge_add_observer(merge,
+			       &(struct dat_observer){.context = &signs, .inspect = signs_seek});
+	while (!signs.found && dat_merge_next_unsorted(merge))
+		;
+	dat_merge_free(merge);
+	packet_log_free(signs.packets);
+	return signs.found;
 }
 
 bool machine_runs_guests(struct machine *machine)

@@ -88,6 +88,9 @@ void machine_forget_times(struct machine *machine);
 /* Of all its buffers, on its clock. */
 struct dat_merge *machine_merge(const struct machine *machine);
 
+/* An array of struct dat_source: the buffers that are on the machine's clock, put on another. */
+GArray *machine_sources_on(const struct machine *machine, const struct clock_map *clock);
+
 /*
  * Shows every block to an observer, on the given clock, but for buffers that have one of their own.
  * `losses`, unless NULL, gets an array of struct dat_loss.
