@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(vmshark VERSION 0.2.0 LANGUAGES C)
+project(vmshark VERSION 0.3.0 LANGUAGES C)
 
 option(VMSHARK_PLUGIN "Build the KernelShark plugin; without it, the command needs no Qt" ON)
 option(VMSHARK_TESTS "Build the tests and the benchmark" OFF)

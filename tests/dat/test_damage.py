@@ -172,6 +172,18 @@ class Chunks(Salvage):
                     patch(self.path, chunk.at + at, data)
                     self.assert_costs({twin.id: second}, f"CPU {twin.id}: .* offset ({chunk.at}|{chunk.at + 8})")
 
+    def test_chunk_with_more_than_one_frame(self):
+        """zstd would pass over the skippable frame. trace-cmd never writes one."""
+        self.begin("--seconds=0.02", "--compression=zstd")
+        cpu = self.file.cpus[0]
+        last = self.file.chunks(cpu)[-1]
+        frame, end = struct.pack("<II", 0x184d2a50, 0), last.at + 8 + last.packed
+        self.assertEqual(self.file.content[end:end + len(frame)], bytes(len(frame)))
+        patch(self.path, last.at, struct.pack("<I", last.packed + len(frame)))
+        patch(self.path, end, frame)
+        self.assertRegex(vmshark("info", "--no-peers", self.path, status=FLAWED).stderr,
+                         f"CPU 0: .* offset {last.at + 8}: it ends before its header says")
+
 
 class RealLayout(Salvage):
     """trace-cmd writes most options before the data, and the list of CPUs after it."""

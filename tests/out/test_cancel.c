@@ -51,7 +51,7 @@ static int count_files(const char *folder)
 
 static void cancel_ever_later(writer run, const char *name, int n_files)
 {
-	struct generated input = generated_open("--seconds=0.02 --guests=1 --bias-ns=30000");
+	struct generated input = generated_open("--seconds=0.02 --guests=2 --bias-ns=30000");
 	struct generated output = {.folder = g_dir_make_tmp("vmshark-test.XXXXXX", NULL)};
 	g_autofree char *path = g_build_filename(output.folder, name, NULL);
 	int n_cancels = 0;
@@ -75,7 +75,7 @@ static void cancel_ever_later(writer run, const char *name, int n_files)
 
 TEST(attach_is_cancelled)
 {
-	cancel_ever_later(write_copies, "", 2);
+	cancel_ever_later(write_copies, "", 3);
 }
 
 TEST(json_is_cancelled)

@@ -81,6 +81,12 @@ class Threads(TestCase):
         folder = self.generate("--seconds=1.2", "--guests=1", "--bias-ns=20000", "--compression=zlib").folder
         self.compare(VMSHARK, "clock", "--json", folder)
 
+    def test_guests_side_by_side(self):
+        for noise in (), ("--bias-ns=20000",):
+            folder = self.generate(*BUSY, "--guests=5", "--vcpus=2", *noise).folder
+            for command in "clock", "vcpus":
+                self.compare(VMSHARK, command, "--json", folder)
+
     def test_finding_the_clock_and_writing_it(self):
         folder = self.generate(*BUSY, "--no-sync", "--scale=1.5", "--compression=zstd").folder
         self.compare(VMSHARK, "clock", "--json", folder)

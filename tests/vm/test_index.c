@@ -64,9 +64,9 @@ static int64_t random_time(const struct vm_thread *thread, struct time_range who
 	}
 }
 
-TEST(indexed_answers_equal_unindexed_ones)
+static void compare_answers(const char *shape)
 {
-	struct generated generated = generated_open("--host-cpus=3 --seconds=1 --lost=4");
+	struct generated generated = generated_open(shape);
 	GPtrArray *vcpus = session_vcpus(generated.session, WANT_STATES, NULL);
 	const struct vm_thread *thread = ((struct vcpu *)vcpus->pdata[0])->thread;
 	const struct time_range whole = session_range(generated.session);
@@ -91,9 +91,22 @@ TEST(indexed_answers_equal_unindexed_ones)
 	generated_close(&generated);
 }
 
+TEST(indexed_answers_equal_unindexed_ones)
+{
+	compare_answers("--host-cpus=3 --seconds=1 --lost=4");
+}
+
+TEST(so_do_those_of_one_vcpu_in_several_parts)
+{
+	compare_answers("--host-cpus=2 --guests=1 --vcpus=1 --seconds=1 --lost=2");
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(indexed_answers_equal_unindexed_ones)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(indexed_answers_equal_unindexed_ones),
+		cmocka_unit_test(so_do_those_of_one_vcpu_in_several_parts),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
