@@ -15,7 +15,7 @@ extern "C" {
 #include "overhead/exit_tally.h"
 }
 
-class Analysis {
+class Analysis : public std::enable_shared_from_this<Analysis> {
 public:
 	/* Null if it was cancelled. */
 	static std::shared_ptr<Analysis> make(const SessionPtr &own, const progress *proceed);

@@ -6,7 +6,7 @@
 namespace {
 
 constexpr int MAX_STALLS = 50, MAX_ROWS = 300, CULPRITS_PER_VCPU = 8;
-constexpr int FIRST_BUCKET = 8, N_BUCKETS = 16;
+constexpr int FIRST_BUCKET = 8, N_BUCKETS = 16, N_FIGURE_CELLS = 4;
 const Cell DASH = {"–", -1};
 
 Cell numberCell(qint64 number)
@@ -69,8 +69,7 @@ Cell tracingCell(const Analysis &analysis, const Tracing &tracing, const event_c
 	return cell;
 }
 
-QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, const Tracing &tracing,
-			  TimeRange range)
+QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, TimeRange range)
 {
 	const state_times times = vm_thread_times(which->thread, range.from, range.to);
 	const int64_t span = range.to - range.from, stolen = state_times_sum(&times, STATES_STOLEN);
@@ -82,19 +81,60 @@ QVector<Cell> figureCells(const Analysis &analysis, const vcpu *which, const Tra
 	culprit.toolTip = sharesText(analysis, charged);
 	blame_clear(&charged);
 
-	QVector<Cell> cells = {
-		statesCell(analysis, times, span),
+	return {statesCell(analysis, times, span),
 		vm_host_tells(which->host, STATES_STOLEN)
 			? Cell(shown(share_figure(stolen, span)), stolen)
 			: DASH,
-	};
+		numberCell(rate), culprit};
+}
 
-	if (tracing.costs)
-		cells << (tracing.events
-				  ? tracingCell(analysis, tracing,
-						tally_between(tracing.events, which, range), span)
-				  : Cell());
-	return cells << numberCell(rate) << culprit;
+QVector<Cell> vcpuCells(const VcpuRow &row, const Analysis *analysis, TimeRange range)
+{
+	Cell guest = row.guest;
+	Cell thread = row.hostTid ? row.hostTask + '-' + QString::number(row.hostTid) : "unknown";
+
+	guest.toolTip = analysis ? analysis->doubt(row.guestMachine) : QString();
+	guest.warns = !guest.toolTip.isEmpty();
+	thread.toolTip =
+		row.hostTid
+			? "Double-click or press Enter to plot this thread beside its guest CPU."
+			: "Nothing loaded says which host thread ran this vCPU.";
+
+	QVector<Cell> cells = {guest, numberCell(row.vcpu), thread,
+			       row.hostCpuList.isEmpty() ? "unknown" : row.hostCpuList};
+
+	return cells << (analysis && row.analysed ? figureCells(*analysis, row.analysed, range)
+						  : QVector<Cell>(N_FIGURE_CELLS));
+}
+
+QVector<Cell> stallCells(const Analysis &analysis, const stall &which)
+{
+	blame charged = stall_blame(&which);
+	Cell lost = durationCell(analysis, which.duration);
+	Cell exit = shownAndFreed(vcpu_exit_reason(which.vcpu, which.exit));
+	Cell culprit = shownAndFreed(stall_culprit_label(&which, &charged));
+
+	lost.text.prepend(stall_is_complete(&which) ? "" : "> ");
+	lost.toolTip = "Double-click or press Enter to go to this stall.";
+	exit.toolTip = shownAndFreed(vcpu_exit_detail(which.vcpu, which.exit));
+	culprit.toolTip = sharesText(analysis, charged);
+	blame_clear(&charged);
+	return {lost,
+		{analysis.time(which.resumed), which.resumed},
+		shown(which.vcpu->guest),
+		numberCell(which.vcpu->number),
+		shownAndFreed(vcpu_guest_task_label(which.vcpu, which.guest_pid)),
+		QString(vm_state_name(stall_cause(&which))),
+		exit,
+		culprit};
+}
+
+/* The row keeps the analysis, and so all that points into it. */
+template <typename Make> Row lazyRow(const Analysis *analysis, Make make)
+{
+	return Row([kept = analysis ? analysis->shared_from_this() : nullptr, make] {
+		return make(kept.get());
+	});
 }
 
 Cell histogramCell(const Analysis &analysis, const exit_group &group)
@@ -153,27 +193,26 @@ Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, const Tr
 			inTicks ? "Exits/Gt" : "Exits/s", "Top culprit"},
 		       {}};
 
-	if (tracing.costs)
-		table.headings.insert(table.headings.indexOf("Steal") + 1, "Tracing");
+	const int tracingColumn = tracing.costs ? int(table.headings.indexOf("Steal")) + 1 : 0;
+
+	if (tracingColumn)
+		table.headings.insert(tracingColumn, "Tracing");
 	for (const VcpuRow &row : rows) {
-		Cell guest = row.guest;
-		Cell thread =
-			row.hostTid ? row.hostTask + '-' + QString::number(row.hostTid) : "unknown";
+		/* Made at once, as the calibration can go before the row does. */
+		const Cell cost =
+			analysis && row.analysed && tracing.costs && tracing.events
+				? tracingCell(*analysis, tracing,
+					      tally_between(tracing.events, row.analysed, range),
+					      range.to - range.from)
+				: Cell();
 
-		guest.toolTip = analysis ? analysis->doubt(row.guestMachine) : QString();
-		guest.warns = !guest.toolTip.isEmpty();
-		thread.toolTip =
-			row.hostTid
-				? "Double-click or press Enter to plot this thread beside its guest CPU."
-				: "Nothing loaded says which host thread ran this vCPU.";
+		table.rows << lazyRow(analysis, [=](const Analysis *kept) {
+			QVector<Cell> cells = vcpuCells(row, kept, range);
 
-		QVector<Cell> cells = {guest, numberCell(row.vcpu), thread,
-				       row.hostCpuList.isEmpty() ? "unknown" : row.hostCpuList};
-
-		if (analysis && row.analysed)
-			cells << figureCells(*analysis, row.analysed, tracing, range);
-		cells.resize(table.headings.size());
-		table.rows << cells;
+			if (tracingColumn)
+				cells.insert(tracingColumn, cost);
+			return cells;
+		});
 	}
 	return table;
 }
@@ -193,26 +232,10 @@ Table stallTable(const Analysis &analysis, const QVector<stall> &stalls)
 	Table table = {{"Lost", "From", "Guest", "vCPU", "Guest task", "Cause", "Exit", "Taken by"},
 		       {}};
 
-	for (const stall &each : stalls) {
-		blame charged = stall_blame(&each);
-		Cell lost = durationCell(analysis, each.duration);
-		Cell exit = shownAndFreed(vcpu_exit_reason(each.vcpu, each.exit));
-		Cell culprit = shownAndFreed(stall_culprit_label(&each, &charged));
-
-		lost.text.prepend(stall_is_complete(&each) ? "" : "> ");
-		lost.toolTip = "Double-click or press Enter to go to this stall.";
-		exit.toolTip = shownAndFreed(vcpu_exit_detail(each.vcpu, each.exit));
-		culprit.toolTip = sharesText(analysis, charged);
-		blame_clear(&charged);
-		table.rows.append({lost,
-				   {analysis.time(each.resumed), each.resumed},
-				   shown(each.vcpu->guest),
-				   numberCell(each.vcpu->number),
-				   shownAndFreed(vcpu_guest_task_label(each.vcpu, each.guest_pid)),
-				   QString(vm_state_name(stall_cause(&each))),
-				   exit,
-				   culprit});
-	}
+	for (const stall &each : stalls)
+		table.rows << lazyRow(&analysis, [each](const Analysis *kept) {
+			return stallCells(*kept, each);
+		});
 	return table;
 }
 
@@ -272,14 +295,18 @@ Table culpritTable(const Analysis &analysis, TimeRange range)
 	ptr_array_for_each(const vcpu, each, analysis.vcpus()) {
 		blame charged = blame_between(each, range);
 		g_autoptr(GArray) shares = blame_shares(&charged, CULPRITS_PER_VCPU);
+		const int64_t total = blame_total(&charged);
 
 		array_for_each(const blame_share, share, shares)
-			table.rows.append(
-				{shown(each->guest),
-				 numberCell(each->number),
-				 durationCell(analysis, share->ns),
-				 {shown(share_figure(share->ns, blame_total(&charged))), share->ns},
-				 shown(share->label)});
+			table.rows << lazyRow(
+				&analysis, [each, total, ns = share->ns,
+					    label = shown(share->label)](const Analysis *kept) {
+					return QVector<Cell>{shown(each->guest),
+							     numberCell(each->number),
+							     durationCell(*kept, ns),
+							     {shown(share_figure(ns, total)), ns},
+							     label};
+				});
 		blame_clear(&charged);
 	}
 	return table;
@@ -292,10 +319,13 @@ Table victimTable(const Analysis &analysis, TimeRange range)
 
 	g_array_set_size(victims, std::min<guint>(victims->len, MAX_ROWS));
 	array_for_each(const victim, each, victims)
-		table.rows.append({shown(each->vcpu->guest), durationCell(analysis, each->lost_ns),
-				   durationCell(analysis, each->steal_ns,
-						vm_host_tells(each->vcpu->host, STATES_STOLEN)),
-				   shownAndFreed(vcpu_guest_task_label(each->vcpu, each->pid))});
+		table.rows << lazyRow(&analysis, [task = *each](const Analysis *kept) {
+			return QVector<Cell>{
+				shown(task.vcpu->guest), durationCell(*kept, task.lost_ns),
+				durationCell(*kept, task.steal_ns,
+					     vm_host_tells(task.vcpu->host, STATES_STOLEN)),
+				shownAndFreed(vcpu_guest_task_label(task.vcpu, task.pid))};
+		});
 	return table;
 }
 

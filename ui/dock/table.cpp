@@ -11,6 +11,7 @@
 #include <QStyledItemDelegate>
 
 #include <numeric>
+#include <utility>
 
 #include "../colors.hpp"
 #include "copying.hpp"
@@ -18,7 +19,6 @@
 namespace {
 
 constexpr int PICTURE_CHARACTERS = 12, MAX_COLUMN_CHARACTERS = 30, MEASURED_ROWS = 32;
-constexpr int MAX_LAID_OUT = 4000;
 constexpr int MARGIN = 3, FIGURE_GAP = 8;
 
 /* It paints all of a cell itself: the style's way takes longer than a frame for a full table. */
@@ -109,6 +109,13 @@ private:
 };
 
 } // namespace
+
+const QVector<Cell> &Row::cells() const
+{
+	if (_make)
+		_cells = std::exchange(_make, nullptr)();
+	return _cells;
+}
 
 void TableModel::setTable(Table table)
 {
@@ -205,31 +212,32 @@ TableView::TableView(const char *name)
 	});
 }
 
-void TableView::setTable(const Table &table)
+void TableView::setTable(Table table)
 {
-	const bool sameColumns = _model.columnCount() == table.headings.size();
+	const QStringList headings = table.headings;
+	const bool sameColumns = _model.columnCount() == headings.size();
 
-	_model.setTable(table);
-	fitColumns(table, !sameColumns);
+	_model.setTable(std::move(table));
+	fitColumns(headings, !sameColumns);
 }
 
 /*
  * Columns only grow, so that they neither jump as the figures change nor undo the user's widths.
  * The last one takes what is left.
  */
-void TableView::fitColumns(const Table &table, bool mayShrink)
+void TableView::fitColumns(const QStringList &headings, bool mayShrink)
 {
 	const int character = fontMetrics().horizontalAdvance('0');
 
 	if (mayShrink)
-		_widths = QVector<int>(table.headings.size());
-	for (int column = 0; column < table.headings.size(); column++) {
-		int width = int(laidOut(table.headings[column]).size().width()) + character;
+		_widths = QVector<int>(headings.size());
+	for (int column = 0; column < headings.size(); column++) {
+		int width = int(laidOut(headings[column]).size().width()) + character;
 
-		for (const QVector<Cell> &row : table.rows.mid(0, MEASURED_ROWS)) {
-			const Cell &content = row[column];
+		for (int row = 0; row < std::min(_model.rowCount(), MEASURED_ROWS); row++) {
+			const Cell &content = _model.cell(_model.index(row, column));
 
-			if (content.picture || column == table.headings.size() - 1)
+			if (content.picture || column == headings.size() - 1)
 				width = std::max(width, PICTURE_CHARACTERS * character);
 			else
 				width = std::max(width, int(laidOut(content.text).size().width()) +
@@ -240,20 +248,6 @@ void TableView::fitColumns(const Table &table, bool mayShrink)
 		if (width > _widths[column])
 			setColumnWidth(column, _widths[column] = width);
 	}
-}
-
-QStaticText TableView::laidOut(const QString &text) const
-{
-	if (const auto found = _laidOut.constFind(text); found != _laidOut.cend())
-		return *found;
-
-	QStaticText made(text);
-
-	made.setTextFormat(Qt::PlainText);
-	made.prepare({}, font());
-	if (_laidOut.size() > MAX_LAID_OUT)
-		_laidOut.clear();
-	return *_laidOut.insert(text, made);
 }
 
 int TableView::wholeHeight() const

@@ -4,8 +4,11 @@
 
 #include <QAbstractTableModel>
 #include <QSortFilterProxyModel>
-#include <QStaticText>
 #include <QTreeView>
+
+#include <functional>
+
+#include "text_cache.hpp"
 
 struct Cell {
 	enum Picture {
@@ -27,9 +30,23 @@ struct Cell {
 	QVector<qint64> values;
 };
 
+class Row {
+public:
+	Row(QVector<Cell> cells = {}) : _cells(std::move(cells)) {}
+
+	/* Made only when it is looked at: of a long table, few rows ever are. */
+	explicit Row(std::function<QVector<Cell>()> make) : _make(std::move(make)) {}
+
+	const QVector<Cell> &cells() const;
+
+private:
+	mutable std::function<QVector<Cell>()> _make;
+	mutable QVector<Cell> _cells;
+};
+
 struct Table {
 	QStringList headings;
-	QVector<QVector<Cell>> rows;
+	QVector<Row> rows;
 };
 
 class TableModel : public QAbstractTableModel {
@@ -42,7 +59,7 @@ public:
 	void setTable(Table table);
 	const Cell &cell(const QModelIndex &index) const
 	{
-		return _table.rows[index.row()][index.column()];
+		return _table.rows[index.row()].cells()[index.column()];
 	}
 
 	int rowCount(const QModelIndex &parent = {}) const override;
@@ -61,14 +78,14 @@ class TableView : public QTreeView {
 public:
 	explicit TableView(const char *name);
 
-	void setTable(const Table &table);
+	void setTable(Table table);
 	const Cell &cell(const QModelIndex &index) const
 	{
 		return _model.cell(_sorted.mapToSource(index));
 	}
 
-	/* Kept, as most texts outlast a change of range. */
-	QStaticText laidOut(const QString &text) const;
+	QStaticText laidOut(const QString &text) const { return _texts.laidOut(text, font()); }
+	void forgetTexts() { _texts.clear(); }
 
 	/* That shows every row. */
 	int wholeHeight() const;
@@ -83,10 +100,10 @@ protected:
 private:
 	/* The selected rows, or with none all, as tab-separated text under the headings. */
 	void copyRows() const;
-	void fitColumns(const Table &table, bool mayShrink);
+	void fitColumns(const QStringList &headings, bool mayShrink);
 
 	TableModel _model;
 	QSortFilterProxyModel _sorted;
 	QVector<int> _widths;
-	mutable QHash<QString, QStaticText> _laidOut;
+	mutable TextCache _texts;
 };

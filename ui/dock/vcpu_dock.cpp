@@ -262,6 +262,8 @@ void VcpuDock::setContent(const Snapshot &snapshot, const std::shared_ptr<Analys
 	_stallList.clear();
 	for (TableView *view : {_stalls, _exits, _culprits, _victims})
 		view->setTable({});
+	for (TableView *view : findChildren<TableView *>())
+		view->forgetTexts();
 	_vcpus->setTable(vcpuTable(_rows, analysis.get(), tracing(),
 				   analysis ? analysis->clipped(_view.selection()) : TimeRange()));
 	refresh();
