@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include "controller.hpp"
+#include "graph_tuning.hpp"
 #include "list_tuning.hpp"
 
 static QPointer<Controller> controller;
@@ -17,6 +18,7 @@ static void start()
 	kshark_draw_on_one_thread();
 	Q_INIT_RESOURCE(icons);
 	tuneEventList(window);
+	tuneGraph(window);
 	controller = new Controller(window);
 }
 

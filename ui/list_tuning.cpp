@@ -5,8 +5,11 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QProgressBar>
+#include <QResizeEvent>
 #include <QTableView>
 #include <QTimer>
+
+#include "list_delegate.hpp"
 
 namespace {
 
@@ -66,14 +69,39 @@ private:
 	QTimer _pause;
 };
 
+/*
+ * KernelShark measures the columns anew when only the list's height has changed, as it does with
+ * each new plot. The layout has had the event by the time that a filter sees it.
+ */
+class ColumnKeeper : public QObject {
+public:
+	explicit ColumnKeeper(QObject *viewer) : QObject(viewer)
+	{
+		viewer->installEventFilter(this);
+	}
+
+protected:
+	bool eventFilter(QObject *, QEvent *event) override
+	{
+		if (event->type() != QEvent::Resize)
+			return false;
+
+		const auto *resize = static_cast<QResizeEvent *>(event);
+
+		return resize->size().width() == resize->oldSize().width();
+	}
+};
+
 } // namespace
 
 void tuneEventList(const QMainWindow *window)
 {
-	for (const QTableView *list : window->findChildren<QTableView *>()) {
+	for (QTableView *list : window->findChildren<QTableView *>()) {
 		if (!list->parent()->inherits("KsTraceViewer"))
 			continue;
 		list->horizontalHeader()->setResizeContentsPrecision(ROWS_THAT_SIZE_COLUMNS);
+		list->setItemDelegate(new ListDelegate(list));
+		new ColumnKeeper(list->parent());
 		if (const auto *filter = qobject_cast<QAbstractProxyModel *>(list->model()))
 			fillByReset(filter);
 		if (auto *bar = list->parent()->findChild<QProgressBar *>())

@@ -189,6 +189,17 @@ QMenu *Stock::menu(const QString &title) const
 	return _window->menuBar()->addMenu(title);
 }
 
+QList<QLabel *> Stock::markerLabels() const
+{
+	QList<QLabel *> labels;
+
+	if (const QObject *button = child<QWidget>(_graph, "KsMarkerButton"))
+		for (QLabel *label : button->parent()->findChildren<QLabel *>())
+			if (label->frameShape() == QFrame::Panel)
+				labels << label;
+	return labels;
+}
+
 bool Stock::notePlot(kshark_cpp_argv *argv)
 {
 	const KsCppArgV *drawing = KS_ARGV_TO_CPP(argv);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <QLabel>
 #include <QMainWindow>
 #include <QMenu>
 #include <QVector>
@@ -50,6 +51,9 @@ public:
 
 	/* It has the signal frameSwapped(). */
 	QWidget *canvas() const { return _canvas; }
+
+	/* Those that show the markers' times, and the time between them. */
+	QList<QLabel *> markerLabels() const;
 
 	/* To be called for every plot that KernelShark draws. Tells whether it has room above it.
 	 */

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Painting that is left out to save time. */
+#include <QSignalSpy>
+
+#include "plugin/kshark.h"
 #include "scenario.hpp"
 
 namespace {
+
+constexpr int AFTERMATH_MS = 300;
 
 struct PaintCounter : QObject {
 	int n = 0;
@@ -48,4 +53,56 @@ SCENARIO(crowd_of_samples_keeps_its_outliers)
 	/* Of about 40 on each side, a few cover each other. */
 	QVERIFY(marksByLevel.first() > 20 && marksByLevel.last() > 20);
 	QVERIFY(marksByLevel.values().at(1) > 100 && marksByLevel.values().at(1) < 200);
+}
+
+SCENARIO(graph_is_painted_once)
+{
+	QWidget *canvas = stockWidget("KsGLWidget");
+	const int nPlots = int(plots().size());
+	const Event first = listedEvent(0);
+
+	settle();
+
+	const QSignalSpy frames(canvas, SIGNAL(frameSwapped()));
+
+	canvas->update();
+	await("a frame", [&] { return !frames.isEmpty(); });
+	QTest::qWait(AFTERMATH_MS);
+	QCOMPARE(frames.size(), 1);
+
+	/* The first frame says that work is in progress. */
+	QVERIFY(QMetaObject::invokeMethod(stockWidget("KsTraceViewer"), "addTaskPlot",
+					  Q_ARG(int, loadedEntry(0)->stream_id),
+					  Q_ARG(int, first.pid)));
+	QTest::qWait(AFTERMATH_MS);
+	QVERIFY2(frames.size() <= 3, qPrintable(QString::number(frames.size())));
+	QCOMPARE(plots().size(), nPlots + 1);
+	QVERIFY(plotsFitCanvas());
+}
+
+/* With a marked row, a selected one, and texts that are cut short. */
+SCENARIO(list_looks_as_stock_paints_it)
+{
+	auto *list = child<QTableView>(stockWidget("KsTraceViewer"));
+	QAbstractItemDelegate *ours = list->itemDelegate();
+	auto *stock = childWhere<QItemDelegate>(list->parent(), "delegate of its own",
+						[=](QObject *each) { return each != ours; });
+
+	setMarker('A', 1);
+	setMarker('B', 3);
+	list->setColumnWidth(columnOf(list->model(), "Event"), 150);
+	for (const int row : {0, nListed() / 2}) {
+		list->verticalScrollBar()->setValue(row);
+		list->setItemDelegate(stock);
+
+		const QImage expected = list->viewport()->grab().toImage();
+
+		list->setItemDelegate(ours);
+		QCOMPARE(list->viewport()->grab().toImage(), expected);
+	}
+
+	const QModelIndex cell = list->model()->index(0, columnOf(list->model(), "Info"));
+
+	list->edit(cell);
+	QCOMPARE(child<QTextEdit>(list)->toPlainText(), cell.data().toString());
 }
