@@ -17,6 +17,8 @@ namespace {
 
 const QString HOST = "trace.dat", INSTANCE = "virt";
 constexpr qint64 CLOCK_TOLERANCE = 20;
+/* Painting with no graphics card takes most of a step's time. */
+constexpr QSize SMALL_WINDOW(1000, 400);
 
 struct Recording {
 	QString name;
@@ -217,9 +219,31 @@ public:
 
 	void openAtRest() { open(0, HOST); }
 
-	QString step()
+	/* What is wrong after one more step, or nothing. */
+	QString checkedStep()
 	{
-		static const QVector<QPair<QString, bool (Day::*)()>> steps = {
+		_taken << step();
+
+		const QString wrong = faults();
+
+		return wrong.isEmpty() ? wrong : wrong + ", after: " + _taken.join(' ').right(300);
+	}
+
+	int nTaken() const { return int(_taken.size()); }
+
+	bool hasTakenEveryKind() const
+	{
+		return std::all_of(steps().begin(), steps().end(), [this](const Step &kind) {
+			return _taken.contains(kind.first);
+		});
+	}
+
+private:
+	using Step = QPair<QString, bool (Day::*)()>;
+
+	static const QVector<Step> &steps()
+	{
+		static const QVector<Step> all = {
 			{"open", &Day::openAny},	{"reopen", &Day::reopen},
 			{"append", &Day::append},	{"append", &Day::append},
 			{"peers", &Day::loadPeers},	{"close", &Day::close},
@@ -230,8 +254,13 @@ public:
 			{"move", &Day::moveAndRestore},
 		};
 
+		return all;
+	}
+
+	QString step()
+	{
 		for (;;)
-			if (const auto &chosen = steps[below(steps.size())];
+			if (const Step &chosen = steps()[below(steps().size())];
 			    (this->*chosen.second)())
 				return chosen.first;
 	}
@@ -245,7 +274,6 @@ public:
 		return streams.isEmpty() ? rowFaults(_model) + dockFaults(_model) : streams;
 	}
 
-private:
 	int below(qsizetype n) { return int(_random() % n); }
 	QString root() const { return scratchPath(QString::number(_nMoves)); }
 	QString folder() const { return root() + '/' + recording(_model.index).name; }
@@ -390,6 +418,7 @@ private:
 	}
 
 	std::mt19937 _random;
+	QStringList _taken;
 	Model _model;
 	std::optional<Model> _saved;
 	int _nMoves = 0;
@@ -410,8 +439,11 @@ Usage usageAtRest(Day &day)
 		if (dialog->inherits("KsWidgetsLib::KsCheckBoxDialog") ||
 		    dialog->inherits("KsWidgetsLib::KsTimeOffsetDialog"))
 			dialog->deleteLater();
+	/* OpenGL's pictures are on the heap, and go by these sizes. */
+	mainWindow()->resize(SMALL_WINDOW);
 	settle();
-	QPixmapCache::clear();
+	stockWidget("KsGLWidget")->resize(SMALL_WINDOW / 2);
+	settle();
 
 	const struct mallinfo2 heap = mallinfo2();
 
@@ -423,32 +455,29 @@ Usage usageAtRest(Day &day)
 
 SCENARIO(long_day)
 {
-	/* A load's rows take 200 kB. Qt's caches fill once, and KernelShark leaks a little itself.
-	 */
-	constexpr qint64 CACHES = 2000000, GROWTH_PER_STEP = 20000;
+	/* KernelShark leaks 2 kB a step itself, mostly a buffer for each thread that loads. */
+	constexpr qint64 GROWTH_PER_STEP = 4000;
 	const int nSteps = qEnvironmentVariable("VMSHARK_STEPS", "200").toInt(),
-		  nWarming = nSteps / 4;
+		  nMeasured = nSteps - nSteps / 4;
 	Day day(qEnvironmentVariable("VMSHARK_SEED", "1").toUInt());
-	QStringList taken;
-	Usage warm = {};
 
-	/* Painting with no graphics card takes most of a step's time. */
-	mainWindow()->resize(1000, 400);
+	/* The style would fill it with pictures, and it keeps their keys even when cleared. */
+	QPixmapCache::setCacheLimit(0);
+	mainWindow()->resize(SMALL_WINDOW);
 	day.openAtRest();
-	for (int i = 0; i < nSteps; i++) {
-		if (i == nWarming)
-			warm = usageAtRest(day);
-		taken << day.step();
+	while (day.nTaken() < nSteps - nMeasured || !day.hasTakenEveryKind())
+		VERIFY_NONE(day.checkedStep());
 
-		const QString faults = day.faults();
+	const Usage warm = usageAtRest(day);
 
-		QVERIFY2(faults.isEmpty(),
-			 qPrintable(faults + ", after: " + taken.join(' ').right(300)));
-	}
+	for (int i = 0; i < nMeasured; i++)
+		VERIFY_NONE(day.checkedStep());
 
 	const Usage end = usageAtRest(day);
 
-	qInfo() << "The heap went from" << warm.bytes << "to" << end.bytes << "bytes";
-	QVERIFY(end.bytes - warm.bytes < CACHES + GROWTH_PER_STEP * (nSteps - nWarming));
+	qInfo() << "The heap grew by" << (end.bytes - warm.bytes) / nMeasured
+		<< "bytes a step, from" << warm.bytes << "after" << day.nTaken() - nMeasured
+		<< "steps";
+	QVERIFY(end.bytes - warm.bytes < GROWTH_PER_STEP * nMeasured);
 	QCOMPARE(end.descriptors, warm.descriptors);
 }
