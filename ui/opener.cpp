@@ -2,6 +2,7 @@
 #include "opener.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <QCheckBox>
 #include <QCoreApplication>
@@ -9,6 +10,7 @@
 #include <QFileDialog>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QThread>
 
 namespace {
 
@@ -26,6 +28,25 @@ void setGuard(window_guard guard)
 void addFolder(GPtrArray *folders, const QString &folder)
 {
 	g_ptr_array_add(folders, g_strdup(QFile::encodeName(folder).constData()));
+}
+
+/* Its list is opened before the main loop starts. */
+bool isFromLauncher(const QString &path)
+{
+	return !QThread::currentThread()->loopLevel() && list_sniff(path.toUtf8().constData());
+}
+
+void showRefusal(const QString &cause, QWidget *window)
+{
+	QErrorMessage box(window);
+
+	box.setModal(true);
+	box.setWindowTitle("Not opened");
+	box.findChild<QCheckBox *>()->hide();
+	box.resize(ERROR_COLUMNS * box.fontMetrics().averageCharWidth(),
+		   ERROR_LINES * box.fontMetrics().lineSpacing());
+	box.showMessage(plainToolTip(cause));
+	box.exec();
 }
 
 } // namespace
@@ -60,20 +81,22 @@ void Opener::guard(window_load load, window_load_method stock, void *window, con
 bool Opener::admit(const QString &path, admission_way way)
 {
 	struct error err;
+	const int status = input_prepare(path.toUtf8().constData(), way, &err);
 
-	if (!input_prepare(path.toUtf8().constData(), way, &err))
+	if (!status)
 		return true;
 
-	QErrorMessage box(_stock.window());
+	/*
+	 * The launcher cannot tell: only here is it known how much memory KernelShark leaves. A
+	 * user who chose none of a folder's recordings keeps the window.
+	 */
+	const bool endsLaunch = isFromLauncher(path) && status != -EINVAL;
 
 	text_complain("%s", err.text);
-	box.setModal(true);
-	box.setWindowTitle("Not opened");
-	box.findChild<QCheckBox *>()->hide();
-	box.resize(ERROR_COLUMNS * box.fontMetrics().averageCharWidth(),
-		   ERROR_LINES * box.fontMetrics().lineSpacing());
-	box.showMessage(plainToolTip(shown(err.text)));
-	box.exec();
+	if (!endsLaunch || qEnvironmentVariableIsSet("VMSHARK_NO_TERMINAL"))
+		showRefusal(shown(err.text), _stock.window());
+	if (endsLaunch)
+		_exit(EXIT_FAILURE);
 	Q_EMIT refused(shown(err.text));
 	return false;
 }

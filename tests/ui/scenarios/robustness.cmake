@@ -13,8 +13,9 @@ foreach(name
 	too_many_streams loads_show_progress)
 	scenario(${name} ${launcher} ${sample})
 endforeach()
+# Mesa adds to a pool of scenes whenever its threads lag, by up to some megabytes.
 set_property(TEST ui.long_day APPEND PROPERTY ENVIRONMENT
-	VMSHARK_SCENARIO_SECONDS=1200 QTEST_FUNCTION_TIMEOUT=1200000)
+	VMSHARK_SCENARIO_SECONDS=1200 QTEST_FUNCTION_TIMEOUT=1200000 LP_NUM_THREADS=0)
 scenario(restore_moved AFTER save_and_move kernelshark -s ${scratch}/save_and_move/after/session.json)
 scenario(stock_opens_twice_and_refuses ${stock})
 
@@ -29,3 +30,13 @@ else()
 	set_property(TEST ui.slices_under_a_memory_cap APPEND PROPERTY ENVIRONMENT
 		VMSHARK_SCENARIO_SECONDS=280)
 endif()
+
+function(refused_launch name cause)
+	add_test(NAME ui.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/refused-launch ${scratch}/${name}
+		${cause} env LD_PRELOAD=${libasan} ${launcher} ${ARGN})
+	set_tests_properties(ui.${name} PROPERTIES LABELS ui ENVIRONMENT "${environment}"
+		FIXTURES_REQUIRED ui.data RESOURCE_LOCK display)
+endfunction()
+
+refused_launch(launch_with_too_many_streams "129 streams" ${generated}/many-guests)
+refused_launch(launch_with_an_empty_range "no events to show" --from=1 --to=2 ${sample})
