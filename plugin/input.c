@@ -6,6 +6,7 @@
 #include "input.h"
 
 #include "admission.h"
+#include "arenas.h"
 #include "base/array.h"
 #include "base/text.h"
 #include "heap.h"
@@ -50,7 +51,8 @@ static bool is_for_another_plugin(const char *path)
 /* This is where the threads start that will make the entries. */
 static int admit(const char *path, enum admission_way way, struct error *err)
 {
-	heap_bulk_begin();
+	if (!addresses_are_limited())
+		heap_bulk_begin();
 
 	const int status = admission_ask(path, way, &prepared, err);
 

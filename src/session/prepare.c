@@ -99,11 +99,13 @@ static bool siblings_read(struct session *session, const struct machine *host, u
 	g_autoptr(GPtrArray) guests = g_ptr_array_new();
 	struct reading reading = {session, wants};
 
+	if (machine_lacks(host, WANT_OF_A_HOST))
+		return true;
 	ptr_array_for_each(struct machine, guest, session->machines)
 		if (guest->host == host && is_listed_with_samples(guest) &&
 		    machine_lacks(guest, wants))
 			g_ptr_array_add(guests, guest);
-	if (guests->len < 2 || machine_lacks(host, WANT_OF_A_HOST))
+	if (guests->len < 2)
 		return true;
 
 	const bool whole = siblings_for_each(guests, sibling_read, &reading, progress);
