@@ -129,22 +129,9 @@ double OffsetPlot::residual(int64_t time, int64_t offset) const
 
 QVector<QPointF> OffsetPlot::curve(const QVector<drift_point> &points) const
 {
-	auto first = std::partition_point(
-		points.begin(), points.end(),
-		[this](const drift_point &point) { return point.time < range().from; });
-	auto end = std::partition_point(first, points.end(), [this](const drift_point &point) {
-		return point.time <= range().to;
-	});
-
-	first -= first != points.begin();
-	end += end != points.end();
-
-	QVector<QPointF> placed(end - first);
-
-	std::transform(first, end, placed.begin(), [this](const drift_point &point) {
+	return inView(points, [this](const drift_point &point) {
 		return QPointF(seconds(point.time), residual(point.time, point.offset));
 	});
-	return inView(placed);
 }
 
 void OffsetPlot::findBands(Extent &extent)
@@ -391,7 +378,8 @@ void RatePlot::rebuild()
 	Extent extent;
 
 	for (const int vcpu : curveVcpus()) {
-		const QVector<QPointF> rates = inView(_rates[vcpu]);
+		const QVector<QPointF> rates =
+			inView(_rates[vcpu], [](const QPointF &point) { return point; });
 
 		addLine(rates, curvePen(vcpu));
 		for (const QPointF &rate : rates)

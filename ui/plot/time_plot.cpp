@@ -11,7 +11,6 @@
 namespace {
 
 constexpr double MARGIN = 0.08, WHEEL_ZOOM = 0.8, WHEEL_NOTCH = 120;
-constexpr int MAX_COLUMNS = 400;
 
 } // namespace
 
@@ -80,35 +79,6 @@ void TimePlot::setValueAxis(Extent values, double minSpan, const QString &label)
 
 	_valueLabel = label;
 	setLimits(from, std::max(seconds(_range.to), from + least), middle - half, middle + half);
-}
-
-QVector<QPointF> TimePlot::inView(const QVector<QPointF> &points) const
-{
-	auto first =
-		std::partition_point(points.begin(), points.end(), [this](const QPointF &point) {
-			return point.x() < seconds(_range.from);
-		});
-	auto end = std::partition_point(first, points.end(), [this](const QPointF &point) {
-		return point.x() <= seconds(_range.to);
-	});
-	QVector<QPointF> kept;
-
-	first -= first != points.begin();
-	end += end != points.end();
-
-	const ptrdiff_t step = (end - first) / MAX_COLUMNS;
-
-	if (step < 2)
-		return {first, end};
-	for (auto start = first; start < end; start += std::min<ptrdiff_t>(step, end - start)) {
-		const auto extremes = std::minmax_element(
-			start, start + std::min<ptrdiff_t>(step, end - start),
-			[](const QPointF &a, const QPointF &b) { return a.y() < b.y(); });
-
-		kept << *std::min(extremes.first, extremes.second)
-		     << *std::max(extremes.first, extremes.second);
-	}
-	return kept << end[-1];
 }
 
 /* KPlotting walks a line pixel by pixel, however far outside the widget it ends. */

@@ -5,6 +5,7 @@
 #include <KPlotObject>
 #include <KPlotWidget>
 
+#include <algorithm>
 #include <cmath>
 
 #include "../core.hpp"
@@ -42,8 +43,12 @@ protected:
 	void invalidate();
 	void setValueAxis(Extent values, double minSpan, const QString &label);
 
-	/* The points in the range and the two beside it, less those that no screen has room for. */
-	QVector<QPointF> inView(const QVector<QPointF> &points) const;
+	/*
+	 * The points in the range and the two beside it, less those that no screen has room for.
+	 * `place` gives an item's point; a copy of all those would cost more than a frame.
+	 */
+	template <typename Item, typename Place>
+	QVector<QPointF> inView(const QVector<Item> &items, Place place) const;
 	void addLine(const QVector<QPointF> &points, const QPen &pen);
 
 	void drawAxes(QPainter *painter) override;
@@ -64,3 +69,40 @@ private:
 	QString _valueLabel;
 	int _dragFrom = -1, _dragTo = -1;
 };
+
+template <typename Item, typename Place>
+QVector<QPointF> TimePlot::inView(const QVector<Item> &items, Place place) const
+{
+	constexpr int MAX_COLUMNS = 400;
+	auto first = std::partition_point(items.begin(), items.end(), [&](const Item &item) {
+		return place(item).x() < seconds(_range.from);
+	});
+	auto end = std::partition_point(first, items.end(), [&](const Item &item) {
+		return place(item).x() <= seconds(_range.to);
+	});
+	QVector<QPointF> kept;
+
+	first -= first != items.begin();
+	end += end != items.end();
+
+	const ptrdiff_t step = (end - first) / MAX_COLUMNS;
+
+	if (step < 2) {
+		std::transform(first, end, std::back_inserter(kept), place);
+		return kept;
+	}
+	for (auto item = first; item < end;) {
+		const auto stop = item + std::min<ptrdiff_t>(step, end - item);
+		auto lowest = item, highest = item;
+
+		for (Extent seen; item < stop; ++item) {
+			const double value = place(*item).y();
+
+			lowest = value < seen.low ? item : lowest;
+			highest = value >= seen.high ? item : highest;
+			seen.add(value);
+		}
+		kept << place(*std::min(lowest, highest)) << place(*std::max(lowest, highest));
+	}
+	return kept << place(end[-1]);
+}
