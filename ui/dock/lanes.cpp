@@ -93,11 +93,15 @@ int64_t Lanes::timeAt(double column) const
 
 int64_t Lanes::timeUnder(const QPoint &point) const
 {
-	return timeAt(std::floor(double(point.x() - _labelWidth) / COLUMN) + 0.5);
+	return timeAt(std::floor(double(point.x() - _labelWidth) / COLUMN));
 }
 
-/* Each column stacks the time that it covers, so that nothing short is dropped or blown up. */
-void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which) const
+/*
+ * Each column stacks the time that it covers, so that nothing short is dropped or blown up. The
+ * moments at which the columns start are taken on the way, while their intervals are in the cache.
+ */
+void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which,
+			QVector<moment> *moments) const
 {
 	const int columns = nColumns();
 	QImage image(columns, area.height(), QImage::Format_RGB32);
@@ -111,6 +115,10 @@ void Lanes::paintStates(QPainter &painter, const QRect &area, const vcpu *which)
 	image.fill(palette().color(QPalette::Base));
 	for (int x = 0; x < columns; x++) {
 		const int64_t from = timeAt(x), to = timeAt(x + 1);
+
+		if (moments)
+			moments->append(moment_at(which, from));
+
 		const state_times until = vm_thread_times_until(which->thread, to);
 		const double scale =
 			to < traced.from || from > traced.to
@@ -183,7 +191,9 @@ void Lanes::paintHolders(QPainter &painter, const QRect &area, const QVector<Hol
 void Lanes::paintEvent(QPaintEvent *event)
 {
 	QPainter painter(this);
-	QVector<QVector<moment>> moments;
+	const int nVcpus = _analysis ? _analysis->nVcpus() : 0;
+	const bool showsHolders = laneRect(nVcpus).top() <= event->rect().bottom();
+	QVector<QVector<moment>> moments(nVcpus);
 
 	for (int i = 0; i < _lanes.size() && _range.from < _range.to; i++) {
 		const QRect area = laneRect(i);
@@ -198,15 +208,13 @@ void Lanes::paintEvent(QPaintEvent *event)
 							  _labelWidth - PADDING));
 		if (lane.states) {
 			painter.fillRect(0, area.top(), PADDING - 1, area.height(), seriesColor(i));
-			paintStates(painter, area, lane.states);
+			paintStates(painter, area, lane.states,
+				    showsHolders ? &moments[i] : nullptr);
 			continue;
 		}
-		for (int each = int(moments.size()); each < _analysis->nVcpus(); each++) {
-			moments.append(QVector<moment>(nColumns()));
-			for (int x = 0; x < nColumns(); x++)
-				moments[each][x] =
-					moment_at(_analysis->vcpuAt(each), timeAt(x + 0.5));
-		}
+		for (int each = 0; each < nVcpus; each++)
+			for (int x = int(moments[each].size()); x < nColumns(); x++)
+				moments[each] << moment_at(_analysis->vcpuAt(each), timeAt(x));
 		paintHolders(painter, area, holders(lane, moments));
 	}
 	painter.setPen(palette().color(QPalette::Text));

@@ -53,7 +53,8 @@ private:
 	int64_t timeUnder(const QPoint &point) const;
 	QVector<Holder> holders(const Lane &lane, const QVector<QVector<moment>> &moments) const;
 	const vcpu *vcpuAt(const QPoint &point) const;
-	void paintStates(QPainter &painter, const QRect &area, const vcpu *which) const;
+	void paintStates(QPainter &painter, const QRect &area, const vcpu *which,
+			 QVector<moment> *moments) const;
 	void paintHolders(QPainter &painter, const QRect &area,
 			  const QVector<Holder> &columns) const;
 
