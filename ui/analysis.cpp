@@ -5,7 +5,7 @@
 
 std::shared_ptr<Analysis> Analysis::make(const SessionPtr &own, const progress *proceed)
 {
-	GPtrArray *vcpus = session_vcpus(own.get(), WANT_EXITS, proceed);
+	GPtrArray *vcpus = session_vcpus(own.get(), WANT_EXITS | WANT_TIMELINES, proceed);
 
 	if (!vcpus)
 		return nullptr;

@@ -25,6 +25,12 @@
 	 (vector)->at = (__typeof__((vector)->at))huge_realloc((vector)->at, (vector)->capacity,   \
 							       sizeof(*(vector)->at)))
 
+/* Makes room for the whole, if the elements so far are that `fraction` of it. */
+#define vector_expect(vector, fraction)                                                            \
+	((double)(vector)->n > (fraction) * (double)(vector)->capacity                             \
+		 ? (void)vector_reserve(vector, (size_t)(1.2 * (double)(vector)->n / (fraction)))  \
+		 : (void)0)
+
 #define vector_shrink(vector) vector_reserve(vector, (vector)->n)
 
 #define vector_last(vector) (&(vector)->at[(vector)->n - 1])

@@ -56,13 +56,13 @@ static int count_events(struct invocation *call, struct analysis *analysis, stru
 	return 0;
 }
 
-int analysis_open(struct invocation *call, unsigned depth, struct analysis *analysis,
+int analysis_open(struct invocation *call, unsigned wants, struct analysis *analysis,
 		  struct error *err)
 {
 	struct session *session = call->session;
 
 	*analysis = (struct analysis){.session = session};
-	analysis->all = session_vcpus(session, depth, &cli_progress);
+	analysis->all = session_vcpus(session, wants, &cli_progress);
 	progress_clear();
 	analysis->vcpus = g_ptr_array_new();
 	analysis->range = session_range(session);

@@ -20,7 +20,7 @@ struct analysis {
 };
 
 /* Also tells the user what the recording lacks. Clear `analysis` in any case. */
-int analysis_open(struct invocation *call, unsigned depth, struct analysis *analysis,
+int analysis_open(struct invocation *call, unsigned wants, struct analysis *analysis,
 		  struct error *err);
 void analysis_clear(struct analysis *analysis);
 

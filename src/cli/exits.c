@@ -195,8 +195,9 @@ static int exits_run(struct invocation *call, struct error *err)
 	if (grouping_parse(by, &grouping, err))
 		return -EINVAL;
 
-	const int status = analysis_open(call, grouping & BY_FUNCTION ? WANT_EXITS : WANT_REASONS,
-					 &analysis, err);
+	const unsigned wants = (grouping & BY_FUNCTION ? WANT_EXITS : WANT_REASONS) |
+			       (grouping & BY_TASK ? WANT_TIMELINES : 0);
+	const int status = analysis_open(call, wants, &analysis, err);
 
 	if (!status)
 		report(&analysis, grouping, call->json);

@@ -35,7 +35,7 @@ static int analyse_and_write(struct invocation *call, struct export_job *job, st
 {
 	const struct progress progress = {show_exporting, (void *)job->path};
 	struct analysis analysis;
-	int status = analysis_open(call, WANT_REASONS, &analysis, err);
+	int status = analysis_open(call, WANT_REASONS | WANT_TIMELINES, &analysis, err);
 
 	job->vcpus = analysis.vcpus;
 	if (!status)

@@ -131,8 +131,9 @@ static int stalls_run(struct invocation *call, struct error *err)
 	if (limit < 1)
 		return error_set(err, -EINVAL, "--top takes a number above 0");
 
-	int status = analysis_open(call, WANT_REASONS, &analysis, err);
+	int status = analysis_open(call, WANT_REASONS | WANT_TIMELINES, &analysis, err);
 
+	stalls_index_lengths(analysis.vcpus);
 	if (!status)
 		status = report(&analysis, call->json, err);
 	analysis_clear(&analysis);

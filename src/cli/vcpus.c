@@ -173,7 +173,7 @@ static void print_victims(const struct analysis *analysis)
 static int vcpus_run(struct invocation *call, struct error *err)
 {
 	struct analysis analysis;
-	const int status = analysis_open(call, WANT_STATES, &analysis, err);
+	const int status = analysis_open(call, WANT_STATES | WANT_TIMELINES, &analysis, err);
 
 	vcpus_index(analysis.vcpus);
 	if (!status && call->json) {

@@ -80,7 +80,9 @@ static void add_traced(const struct session *session, GPtrArray *vcpus, struct m
 		vcpu->guest_machine = guest;
 		vcpu->guest_names = guest->tasks;
 		vcpu->guest_symbols = guest->formats;
-		vcpu->tasks = on_timeline ? timelines_cpu(guest->timelines, number) : NULL;
+		vcpu->tasks = on_timeline && guest->timelines
+				      ? timelines_cpu(guest->timelines, number)
+				      : NULL;
 	}
 }
 
@@ -153,9 +155,9 @@ static void add_unlisted(const struct session *session, GPtrArray *vcpus, struct
 	}
 }
 
-GPtrArray *session_vcpus(struct session *session, unsigned depth, const struct progress *progress)
+GPtrArray *session_vcpus(struct session *session, unsigned wants, const struct progress *progress)
 {
-	if (!session_read(session, WANT_CENSUS | WANT_ALIGNMENT | WANT_TIMELINES | depth, progress))
+	if (!session_read(session, WANT_CENSUS | WANT_ALIGNMENT | wants, progress))
 		return NULL;
 
 	GPtrArray *vcpus = g_ptr_array_new_with_free_func((GDestroyNotify)vcpu_free);

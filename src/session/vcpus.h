@@ -7,9 +7,10 @@
 
 /*
  * Reads what it takes, to the depth of WANT_STATES or beyond, and returns an array of struct
- * vcpu, which is valid as long as the session does not change. NULL if it was cancelled.
+ * vcpu, which is valid as long as the session does not change. NULL if it was cancelled. Guest
+ * tasks are unknown without WANT_TIMELINES.
  */
-GPtrArray *session_vcpus(struct session *session, unsigned depth, const struct progress *progress);
+GPtrArray *session_vcpus(struct session *session, unsigned wants, const struct progress *progress);
 
 /* From the first event of the outermost host to its last, unless the options say otherwise. */
 struct time_range session_range(const struct session *session);

@@ -11,6 +11,7 @@
 /* Whether these were recorded changes what other events mean. */
 #define DECISIVE_KINDS (KVM_KINDS | EVENT_BIT(EVENT_SWITCH) | WAKE_KINDS)
 #define MET_SLOTS 64
+#define MIN_TELLING_FRACTION 0.04
 
 struct host_pass {
 	struct dat_file *file;
@@ -30,7 +31,8 @@ struct host_pass {
 	struct dat_sorter *sorter;
 	GArray *step_spans, *feeder;
 	int64_t batch_end;
-	struct states *states; /* NULL until there is a thread */
+	size_t n_taken, n_expected; /* events in the batches so far, and in all */
+	struct states *states;	    /* NULL until there is a thread */
 	guint n_tids_added;
 	bool passed_over_events, too_late;
 };
@@ -78,12 +80,18 @@ static void survey(void *context, const struct dat_run *run)
 	struct steps *steps = g_hash_table_lookup(pass->steps, run);
 	const uint32_t needless =
 		pass->recorded & EVENT_BIT(EVENT_WAKEUP) ? EVENT_BIT(EVENT_WAKING) : 0;
+	const bool has_threads = pass->tids->len;
 
 	if (!steps)
 		g_hash_table_insert(pass->steps, (void *)run, steps = g_new0(struct steps, 1));
 	pthread_mutex_unlock(&pass->lock);
 
-	steps_find(steps, run, pass->host->events, pass->wanted_kinds & ~needless);
+	/* Most guests have KVM's formats and none of its events, so their steps are never needed.
+	 */
+	if (!has_threads)
+		steps_put_off(steps, run, pass->host->events);
+	if (has_threads || (steps->kinds & KVM_KINDS))
+		steps_find(steps, run, pass->host->events, pass->wanted_kinds & ~needless);
 	if (steps->kinds & KVM_KINDS)
 		survey_threads(pass, steps);
 	pthread_mutex_lock(&pass->lock);
@@ -117,7 +125,11 @@ static void catch_up(struct host_pass *pass)
 static struct dat_span steps_within(const struct host_pass *pass, struct dat_span span)
 {
 	const struct dat_run *run = span.begin->run;
-	const struct steps *steps = g_hash_table_lookup(pass->steps, run);
+	struct steps *steps = g_hash_table_lookup(pass->steps, run);
+
+	if (!steps->are_found)
+		steps_find(steps, run, pass->host->events, pass->wanted_kinds);
+
 	struct dat_event *list = steps->list.at;
 
 	/* The merge may have raised the block's first times since it was surveyed. */
@@ -147,12 +159,27 @@ static void batch_take(void *context, const GArray *spans)
 		return;
 	g_array_set_size(pass->step_spans, 0);
 	pass->batch_end = INT64_MIN;
+	pass->n_expected = MAX(dat_merge_expected_events(pass->merge), 1);
 	array_for_each(const struct dat_span, span, spans) {
 		const struct dat_span steps = steps_within(pass, *span);
 
 		if (steps.begin != steps.end)
 			g_array_append_val(pass->step_spans, steps);
+		pass->n_taken += span->end - span->begin;
 		pass->batch_end = MAX(pass->batch_end, span->end[-1].ts);
+	}
+}
+
+/* Growing by doubling would copy each thread's intervals, and touch twice the memory. */
+static void threads_expect(const struct host_pass *pass)
+{
+	const double fraction = (double)pass->n_taken / (double)pass->n_expected;
+
+	if (fraction < MIN_TELLING_FRACTION || fraction >= 1)
+		return;
+	ptr_array_for_each(struct vm_thread, thread, pass->host->threads) {
+		vector_expect(&thread->intervals, fraction);
+		vector_expect(&thread->exits, fraction);
 	}
 }
 
@@ -164,6 +191,7 @@ static void batch_digest(void *context)
 		return;
 	dat_sorter_sort(pass->sorter, pass->step_spans, pass->feeder);
 	states_advance(pass->states, pass->batch_end, dat_merge_losses(pass->merge));
+	threads_expect(pass);
 }
 
 static void host_reset(struct vm_host *host)
@@ -236,6 +264,7 @@ void host_pass_attach(struct host_pass *pass, struct dat_merge *merge)
 	const struct kvm_events *events = pass->host->events;
 
 	pass->merge = merge;
+	pass->n_taken = 0;
 	if (events->entry_id < 0 && events->exit_id < 0 && !pass->tids->len)
 		return;
 	dat_merge_add_observer(merge, &(struct dat_observer){.context = pass,

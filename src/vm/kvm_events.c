@@ -281,7 +281,7 @@ static bool is_halt(const struct bound_exit_rule *bound, uint64_t code,
 	return rule->halts[0] == NO_CODE ? value : listed && value == rule->halt_value;
 }
 
-void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit,
+void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit, bool wants_pc,
 		     struct exit_site *site)
 {
 	for (int i = 0; i < events->n_exit_rules; i++) {
@@ -292,7 +292,7 @@ void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *ex
 			continue;
 
 		const uint64_t code = dat_field_read(bound->code, exit) & rule->code_mask;
-		const uint64_t pc = dat_field_read(bound->pc, exit);
+		const uint64_t pc = wants_pc ? dat_field_read(bound->pc, exit) : 0;
 		const bool is_port = bound->port.size && code == rule->port_code;
 
 		*site = (struct exit_site){
@@ -324,7 +324,7 @@ static void exit_narrow(const struct kvm_events *events, const struct dat_event 
 {
 	struct exit_site narrower;
 
-	kvm_exit_decode(events, exit, &narrower);
+	kvm_exit_decode(events, exit, true, &narrower);
 	if (narrower.code == MIPS_SIGNAL)
 		return;
 	site->code = narrower.code;

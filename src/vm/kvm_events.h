@@ -79,7 +79,7 @@ static inline unsigned kvm_event_kind(const struct kvm_events *events,
 	return events->kinds[(uint16_t)event->id];
 }
 
-void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit,
+void kvm_exit_decode(const struct kvm_events *events, const struct dat_event *exit, bool wants_pc,
 		     struct exit_site *site);
 
 /* Whether an exit event only says more of the exit before it, as some do on MIPS. */

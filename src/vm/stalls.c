@@ -2,6 +2,7 @@
 #include "vm/stalls.h"
 
 #include "base/array.h"
+#include "base/parallel.h"
 
 /* A woken guest takes a few exits to reach its task. */
 #define MAX_WAKE_EXITS 64
@@ -152,6 +153,27 @@ struct ledger *stalls_index(const struct vcpu_part *part)
 				       (struct time_range){-CLOCK_TIME_LIMIT, CLOCK_TIME_LIMIT},
 				       victims, (int64_t)(first / CHAPTER_EXITS));
 	return victims;
+}
+
+static void part_measure(void *parts, size_t index)
+{
+	const struct vcpu_part *part = &g_array_index((GArray *)parts, struct vcpu_part, index);
+
+	for (size_t exit = part->first; exit < part->end; exit++) {
+		const int64_t duration = stall_measure(part->vcpu, exit).duration;
+		int64_t *longest = &part->vcpu->longest_stalls[exit / CHAPTER_EXITS];
+
+		*longest = MAX(*longest, duration);
+	}
+}
+
+void stalls_index_lengths(const GPtrArray *vcpus)
+{
+	g_autoptr(GArray) parts = vcpus_split(vcpus);
+
+	ptr_array_for_each(struct vcpu, vcpu, vcpus)
+		vcpu->longest_stalls = g_new0(int64_t, vcpu_n_chapters(vcpu));
+	parallel_for(parts->len, part_measure, NULL, parts);
 }
 
 /* The exits whose stretches can touch the range. */

@@ -25,6 +25,9 @@ struct victim {
 /* Fills in the longest stalls of the part's chapters, and returns what its guest tasks lost. */
 struct ledger *stalls_index(const struct vcpu_part *part);
 
+/* In place of vcpus_index(), if only stalls_longest() is to be asked. */
+void stalls_index_lengths(const GPtrArray *vcpus);
+
 /* The stretch that holds `time`; false if the vCPU was in its guest, or its exit was not seen. */
 bool stall_at(const struct vcpu *vcpu, int64_t time, struct stall *stall);
 

@@ -249,7 +249,8 @@ static void on_exit_event(struct states *states, struct track *track, const stru
 	track->exit = thread->exits.n;
 	track->left_at = 0;
 	if (states->host->depth != VM_GAPS)
-		kvm_exit_decode(states->events, event, &track->site);
+		kvm_exit_decode(states->events, event, states->host->depth == VM_EXITS,
+				&track->site);
 	track->whole = true;
 	track->asleep = ASLEEP_NO;
 	thread->has_kvm_events = true;

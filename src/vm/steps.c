@@ -40,4 +40,15 @@ void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm
 	}
 	steps->list = list;
 	steps->kinds = kinds;
+	steps->are_found = true;
+}
+
+void steps_put_off(struct steps *steps, const struct dat_run *run, const struct kvm_events *events)
+{
+	uint32_t kinds = 0;
+
+	for (size_t i = 0; i < run->n_events; i++)
+		kinds |= EVENT_BIT(kvm_event_kind(events, &run->events[i]));
+	steps->kinds = kinds;
+	steps->are_found = false;
 }

@@ -15,11 +15,15 @@
 struct steps {
 	VECTOR(struct dat_event) list;
 	uint32_t kinds; /* EVENT_BIT() of each that the block has, wanted or not */
+	bool are_found;
 };
 
 /* Reuses the memory of `steps`. */
 void steps_find(struct steps *steps, const struct dat_run *run, const struct kvm_events *events,
 		uint32_t wanted_kinds);
+
+/* Finds only the kinds. */
+void steps_put_off(struct steps *steps, const struct dat_run *run, const struct kvm_events *events);
 
 static inline bool step_is_burst(const struct kvm_events *events, const struct dat_event *step)
 {

@@ -70,7 +70,7 @@ void vcpus_index(const GPtrArray *vcpus)
 
 	ptr_array_for_each(struct vcpu, vcpu, vcpus) {
 		vcpu->victim_index = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free);
-		vcpu->longest_stalls = g_new0(int64_t, vcpu->thread->exits.n / CHAPTER_EXITS + 1);
+		vcpu->longest_stalls = g_new0(int64_t, vcpu_n_chapters(vcpu));
 	}
 	parallel_for(parts->len, part_index, part_keep, &(struct indexing){parts, victims});
 }

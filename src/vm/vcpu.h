@@ -40,6 +40,12 @@ static inline int64_t range_overlap(struct time_range range, int64_t start, int6
 	return MAX(MIN(end, range.to) - MAX(start, range.from), 0);
 }
 
+/* Of its exits. */
+static inline size_t vcpu_n_chapters(const struct vcpu *vcpu)
+{
+	return vcpu->thread->exits.n / CHAPTER_EXITS + 1;
+}
+
 void vcpu_free(struct vcpu *vcpu);
 
 /* Whole chapters of one vCPU's exits. */

@@ -49,7 +49,7 @@ static void traces_begin(struct fuzz_trace *host, struct fuzz_trace *guest)
 
 static void analyse(struct session *session)
 {
-	g_autoptr(GPtrArray) vcpus = session_vcpus(session, WANT_EXITS, NULL);
+	g_autoptr(GPtrArray) vcpus = session_vcpus(session, WANT_EXITS | WANT_TIMELINES, NULL);
 	const struct time_range range = session_range(session);
 
 	vcpus_index(vcpus);

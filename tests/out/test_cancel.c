@@ -33,7 +33,7 @@ static int write_export(struct session *session, const char *path, const struct 
 	if (status)
 		return status;
 
-	g_autoptr(GPtrArray) vcpus = session_vcpus(session, WANT_EXITS, progress);
+	g_autoptr(GPtrArray) vcpus = session_vcpus(session, WANT_EXITS | WANT_TIMELINES, progress);
 
 	job.vcpus = vcpus;
 	return vcpus ? export_write(&job, progress, err) : -ECANCELED;

@@ -67,7 +67,7 @@ static int64_t random_time(const struct vm_thread *thread, struct time_range who
 static void compare_answers(const char *shape)
 {
 	struct generated generated = generated_open(shape);
-	GPtrArray *vcpus = session_vcpus(generated.session, WANT_STATES, NULL);
+	GPtrArray *vcpus = session_vcpus(generated.session, WANT_STATES | WANT_TIMELINES, NULL);
 	const struct vm_thread *thread = ((struct vcpu *)vcpus->pdata[0])->thread;
 	const struct time_range whole = session_range(generated.session);
 	struct time_range ranges[N_RANGES];

@@ -50,7 +50,7 @@ static int64_t assert_agrees(const struct vcpu *vcpu, const struct true_interval
 static void check_session(const char *options)
 {
 	struct generated generated = generated_open(options);
-	GPtrArray *vcpus = session_vcpus(generated.session, WANT_STATES, NULL);
+	GPtrArray *vcpus = session_vcpus(generated.session, WANT_STATES | WANT_TIMELINES, NULL);
 	FILE *table = generated_table(&generated, "truth-states.tsv");
 	struct true_interval truth;
 	int64_t known = 0, all = 0;

@@ -115,7 +115,7 @@ Written writeExport(session *own, const QByteArray &path, const progress *procee
 	if (const int status = export_prepare(&job, proceed, &err))
 		return {status, shown(err.text), {}};
 
-	g_autoptr(GPtrArray) vcpus = session_vcpus(own, WANT_REASONS, proceed);
+	g_autoptr(GPtrArray) vcpus = session_vcpus(own, WANT_REASONS | WANT_TIMELINES, proceed);
 
 	if (!vcpus)
 		return {-ECANCELED, {}, {}};
