@@ -284,6 +284,34 @@ class Figures(Salvage):
             for row in analysis.rows(command, "--no-peers", self.path, *analysis.between(*gap), status=FLAWED):
                 self.assertLessEqual(row[key] or 0, longest[command])
 
+    def test_no_stall_or_exit_is_invented_beside_a_gap(self):
+        def stalls(status):
+            rows = analysis.rows("stalls", "--top=1000000", "--no-peers", self.path, status=status)
+            return {(row["host_tid"], row["start"]): row for row in rows}
+
+        self.begin("--seconds=0.1")
+        whole = stalls(DONE)
+        n_exits = sum(event[2] == "kvm/kvm_exit" for own in self.whole.values() for event in own)
+        n_cut_short = 0
+        for cpu in self.file.cpus:
+            for page in 1, cpu.size // PAGE // 2, cpu.size // PAGE - 2:
+                with self.subTest(cpu=cpu.id, page=page):
+                    patch(self.path, cpu.offset + page * PAGE, bytes(PAGE))
+                    lost = self.whole[cpu.id][self.pages(cpu, page, page + 1)]
+                    exits = analysis.rows("exits", "--no-peers", self.path, status=FLAWED)
+                    self.assertEqual(sum(row["count"] for row in exits),
+                                     n_exits - sum(event[2] == "kvm/kvm_exit" for event in lost))
+                    found = stalls(FLAWED)
+                    self.assertGreater(len(found), len(whole) * 0.8)
+                    for key, row in found.items():
+                        self.assertLessEqual(row["duration_ns"], whole[key]["duration_ns"])
+                        if row["complete"]:
+                            facts = "end", "duration_ns", "cause", "exit_reason", "states"
+                            self.assertEqual(analysis.pick(row, *facts), analysis.pick(whole[key], *facts))
+                        n_cut_short += row["end"] < whole[key]["end"]
+                self.path.write_bytes(self.file.content)
+        self.assertTrue(n_cut_short)
+
     def test_missing_cpus_are_unknown_throughout(self):
         for shape in ("--version=6", "--version=7", "--compression=zstd"):
             with self.subTest(shape):
