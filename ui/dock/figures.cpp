@@ -209,9 +209,10 @@ Table vcpuTable(const QVector<VcpuRow> &rows, const Analysis *analysis, const Tr
 		table.rows << lazyRow(analysis, [=](const Analysis *kept) {
 			QVector<Cell> cells = vcpuCells(row, kept, range);
 
-			if (tracingColumn)
-				cells.insert(tracingColumn, cost);
-			return cells;
+			if (!tracingColumn)
+				return cells;
+			return cells.mid(0, tracingColumn) + QVector<Cell>{cost} +
+			       cells.mid(tracingColumn);
 		});
 	}
 	return table;
