@@ -19,9 +19,14 @@ void heap_bulk_begin(void)
 	mallopt(M_TOP_PAD, BULK_TOP_PAD);
 }
 
-void heap_bulk_end(void)
+void heap_bulk_pause(void)
 {
 	mallopt(M_TOP_PAD, DEFAULT_TOP_PAD);
+}
+
+void heap_bulk_end(void)
+{
+	heap_bulk_pause();
 	malloc_trim(0);
 }
 

@@ -10,6 +10,8 @@
 
 /* A thread that first allocates outside these grows its heap by a system call for each page. */
 void heap_bulk_begin(void);
+/* Keeps what was freed, for the next stream. */
+void heap_bulk_pause(void);
 void heap_bulk_end(void);
 
 /* Fills `objects` with `n` results of malloc(size). */

@@ -157,6 +157,8 @@ ssize_t load_entries(struct kshark_data_stream *ks, struct kshark_context *conte
 	warn_of_problems(session);
 	if (is_last)
 		load_end(session, context);
+	else
+		heap_bulk_pause();
 	if (window_hooks.progress)
 		window_hooks.progress(NULL, 1);
 	if (window_hooks.changed)

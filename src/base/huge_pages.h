@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * A page fault for every 4 KiB costs more than filling them does. These hints make it one for every
- * 2 MiB, and change nothing else.
+ * 2 MiB. They may also fall on neighbouring memory, which then takes up to 2 MiB more.
  */
 #pragma once
 

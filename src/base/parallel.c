@@ -25,18 +25,22 @@ struct parallel_loop {
 static GThreadPool *helpers;
 static unsigned n_threads;
 
-static bool work_once(struct parallel_loop *loop)
+static void work_on(struct parallel_loop *loop, size_t index)
 {
-	const size_t index = atomic_fetch_add_explicit(&loop->next, 1, memory_order_relaxed);
-
-	if (index >= loop->n)
-		return false;
 	loop->work(loop->context, index);
 	pthread_mutex_lock(&loop->lock);
 	loop->done[index] = true;
 	pthread_mutex_unlock(&loop->lock);
 	pthread_cond_signal(&loop->progress);
-	return true;
+}
+
+static bool work_once(struct parallel_loop *loop)
+{
+	const size_t index = atomic_fetch_add_explicit(&loop->next, 1, memory_order_relaxed);
+
+	if (index < loop->n)
+		work_on(loop, index);
+	return index < loop->n;
 }
 
 static void loop_release(struct parallel_loop *loop)
@@ -87,12 +91,15 @@ static void await_index(struct parallel_loop *loop, size_t index)
 	pthread_mutex_unlock(&loop->lock);
 }
 
+/* The first `n_kept` indexes are the caller's to work on. */
 static struct parallel_loop *loop_start(size_t n, parallel_step work, void *context,
-					unsigned n_helpers)
+					unsigned n_kept)
 {
+	const unsigned n_helpers = n > n_kept ? MIN(n - n_kept, parallel_threads() - 1) : 0;
 	struct parallel_loop *loop = g_malloc0(sizeof(*loop) + n * sizeof(*loop->done));
 
 	loop->n = n;
+	loop->next = n_kept;
 	loop->work = work;
 	loop->context = context;
 	pthread_mutex_init(&loop->lock, NULL);
@@ -105,7 +112,7 @@ static struct parallel_loop *loop_start(size_t n, parallel_step work, void *cont
 
 struct parallel_loop *parallel_begin(size_t n, parallel_step work, void *context)
 {
-	return loop_start(n, work, context, MIN(n, parallel_threads() - 1));
+	return loop_start(n, work, context, 0);
 }
 
 void parallel_finish(struct parallel_loop *loop, parallel_step in_order)
@@ -120,6 +127,11 @@ void parallel_finish(struct parallel_loop *loop, parallel_step in_order)
 
 void parallel_for(size_t n, parallel_step work, parallel_step in_order, void *context)
 {
-	parallel_finish(loop_start(n, work, context, n > 1 ? MIN(n, parallel_threads()) - 1 : 0),
-			in_order);
+	if (!n)
+		return;
+
+	struct parallel_loop *loop = loop_start(n, work, context, 1);
+
+	work_on(loop, 0);
+	parallel_finish(loop, in_order);
 }

@@ -8,9 +8,10 @@
 #include "clock/tracker.h"
 
 /* A clock for each vCPU has to leave this many times fewer gaps unexplained than one for all. */
+#define SEPARATE_ADVANTAGE 2
+
 /* Of each vCPU. A prior only says where to start looking. */
 #define MAX_POOLED_SAMPLES 2048
-#define SEPARATE_ADVANTAGE 2
 
 /* The uncertainty is a median over about this many of a band's points. */
 #define UNCERTAINTY_POINTS 1024

@@ -162,7 +162,8 @@ static bool page_decode(struct dat_run *run, uint32_t start, uint32_t size)
 	if (run->n_events > first) {
 		const struct dat_page page = {.start = time & CLOCK_TIME_LIMIT,
 					      .last = run->events[run->n_events - 1].ts,
-					      .offset = start};
+					      .offset = start,
+					      .is_broken = !whole};
 
 		g_array_append_val(run->pages, page);
 	}

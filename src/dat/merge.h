@@ -36,7 +36,8 @@ int64_t dat_merge_horizon(const struct dat_merge *merge);
 /* How much has been read, from 0 to 1. */
 double dat_merge_progress(const struct dat_merge *merge);
 
-/* A guess at the number in all batches, once there has been one; 0 if the range ends early. */
+/* After a batch, a guess at how many events will have been decoded in the end; 0 if the range ends
+ * early. */
 size_t dat_merge_expected_events(const struct dat_merge *merge);
 
 /* An array of struct dat_loss by rising `from`; complete up to the end of the latest batch. */

@@ -135,23 +135,43 @@ static void reject_overlapping(struct dat_page *const *pages, size_t n)
 	}
 }
 
+/* How far time moves on with a page: in it, and in any pause before it. */
+static uint64_t advance_of(struct dat_page *const *pages, size_t i)
+{
+	const uint64_t from = i ? MIN(pages[i - 1]->last, pages[i]->start) : pages[i]->start;
+
+	return pages[i]->last - MIN(from, pages[i]->last);
+}
+
+static uint64_t usual_advance(struct dat_page *const *pages, size_t n)
+{
+	g_autofree uint64_t *advances = g_new(uint64_t, n);
+
+	for (size_t i = 0; i < n; i++)
+		advances[i] = advance_of(pages, i);
+	qsort(advances, n, sizeof(*advances), compare_int64);
+	return advances[n / 2];
+}
+
 /*
- * A page that is too late follows a jump ahead, and one that is too early precedes one. Two pages
- * that have changed places lie between two jumps, which make up the fall together.
+ * Pages that are too late follow a run ahead, and those that are too early precede one: in one
+ * pause, or in many corrupt deltas. Two that have changed places have half of it on either side.
  */
-static bool fall_is_made_up_for(struct dat_page *const *pages, size_t n, size_t after)
+static bool fall_is_made_up_for(struct dat_page *const *pages, size_t n, size_t after,
+				uint64_t usual)
 {
 	const uint64_t fall = pages[after - 1]->last - pages[after]->start;
+	uint64_t excess = 0;
 
-	/* A jump beyond the first or the last page would not show. */
-	if (after == 1 || after == n - 1)
+	/* Beyond the first or the last page, it would not show. */
+	if (after <= MAX_DISORDERED || n - after <= MAX_DISORDERED)
 		return true;
-	for (size_t i = after - MIN(after, MAX_DISORDERED); i < MIN(n, after + MAX_DISORDERED + 1);
-	     i++) {
-		const uint64_t gap =
-			i ? pages[i]->start - MIN(pages[i]->start, pages[i - 1]->last) : 0;
+	for (size_t i = after - MAX_DISORDERED; i <= after + MAX_DISORDERED; i++) {
+		const uint64_t gap = pages[i]->start - MIN(pages[i]->start, pages[i - 1]->last);
 
-		if (MAX(gap, pages[i]->longest_pause) >= fall / 2)
+		excess += MAX(advance_of(pages, i), usual) - usual;
+		if (pages[i]->is_broken ||
+		    MAX(MAX(gap, pages[i]->longest_pause), excess) >= fall / 2)
 			return true;
 	}
 	return false;
@@ -161,10 +181,12 @@ static bool fall_is_made_up_for(struct dat_page *const *pages, size_t n, size_t 
 static void undo_clock_steps(struct dat_page *const *pages, size_t n)
 {
 	g_autofree uint64_t *steps = g_new0(uint64_t, n);
+	const uint64_t usual = usual_advance(pages, n);
 	uint64_t sum = 0;
 
 	for (size_t i = 1; i < n; i++)
-		if (falls(pages[i - 1]->last, pages[i]->start) && !fall_is_made_up_for(pages, n, i))
+		if (falls(pages[i - 1]->last, pages[i]->start) &&
+		    !fall_is_made_up_for(pages, n, i, usual))
 			steps[i] = pages[i - 1]->last - pages[i]->start;
 	for (size_t i = 0; i < n; i++) {
 		sum += steps[i];

@@ -12,6 +12,7 @@
 struct dat_page {
 	uint64_t start, last; /* as stored: the times of its header and of its last event */
 	uint32_t offset;      /* in its block */
+	bool is_broken;	      /* it ends in a malformed record */
 	bool is_stray;
 	uint64_t longest_pause; /* before any of its events; only page_times_judge() needs it */
 };

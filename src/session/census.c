@@ -27,6 +27,7 @@ static void census_add(struct census *census, const struct dat_run *run,
 	const struct dat_span wanted = dat_span_clip(all, options->from, options->to);
 
 	census->n_events += wanted.end - wanted.begin;
+	census->n_all_events += run->n_events - MIN(run->n_marks, run->n_events);
 	if (run->n_marks)
 		census_count_marks(census, wanted);
 	while (all.begin < all.end && all.begin->id == DAT_EVENT_LOST)
@@ -84,7 +85,7 @@ void census_outline(struct machine *guest)
 		const int64_t first = clock_map_apply(&guest->clock, i, vcpu->first);
 		const int64_t last = clock_map_apply(&guest->clock, i, vcpu->last);
 
-		census->n_events += vcpu->n_events;
+		census->n_all_events += vcpu->n_events;
 		census->first_ts = MIN(census->first_ts, first);
 		census->last_ts = MAX(census->last_ts, MAX(first, last));
 	}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "session/evidence.h"
 
+#include <pthread.h>
+
 #include "base/array.h"
 #include "base/parallel.h"
 #include "clock/check.h"
@@ -197,33 +199,50 @@ struct check evidence_check(struct evidence *evidence, enum own_clock own, bool 
 	return alignment_check(alignment, !as_applied);
 }
 
-static void packets_read(struct packet_log *log, const struct machine *machine,
-			 const struct clock_map *clock)
+/* NULL if the file can have none. */
+static struct packet_log *packets_read(struct machine *machine, bool is_host,
+				       const struct clock_map *clock)
 {
+	struct packet_log *log = packet_log_new(machine_formats(machine), is_host);
 	const struct dat_observer observer = packet_log_observer(log);
 	g_autoptr(GArray) losses = NULL;
 
+	if (!log)
+		return NULL;
 	machine_observe(machine, clock, &observer, &losses);
 	packet_log_finish(log, losses);
+	return log;
+}
+
+/* Its guests may ask at once, and its file is the long one. */
+static const struct packet_log *host_packets(struct machine *host)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+	pthread_mutex_lock(&lock);
+	if (!host->packets)
+		host->packets = packets_read(host, true, &host->clock);
+
+	const struct packet_log *log = host->packets;
+
+	pthread_mutex_unlock(&lock);
+	return log;
 }
 
 void evidence_estimate_vsock(const struct evidence *evidence, struct clock_vsock_fit *fit)
 {
-	struct machine *guest = evidence->guest, *host = guest->host;
-	const struct clock_map nominal = machine_own_clock(evidence->session, guest, OWN_NOMINAL);
-	struct packet_log *own = packet_log_new(machine_formats(guest), false);
-	struct packet_log *other = packet_log_new(machine_formats(host), true);
+	struct machine *guest = evidence->guest;
+	const struct packet_log *other = evidence->has_packets ? host_packets(guest->host) : NULL;
 
 	clock_vsock_fit_clear(fit);
 	fit->status = CLOCK_VSOCK_NO_PROBES;
-	if (evidence->has_packets && other) {
-		packets_read(own, guest, &nominal);
-		packets_read(other, host, &host->clock);
+	if (!other)
+		return;
 
-		g_autoptr(GArray) pairs = packet_logs_pair(other, own);
+	const struct clock_map nominal = machine_own_clock(evidence->session, guest, OWN_NOMINAL);
+	struct packet_log *own = packets_read(guest, false, &nominal);
+	g_autoptr(GArray) pairs = packet_logs_pair(other, own);
 
-		clock_vsock_measure((const struct clock_connection *)pairs->data, pairs->len, fit);
-	}
+	clock_vsock_measure((const struct clock_connection *)pairs->data, pairs->len, fit);
 	packet_log_free(own);
-	packet_log_free(other);
 }

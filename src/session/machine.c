@@ -78,6 +78,7 @@ void machine_forget_times(struct machine *machine)
 	machine->census.complete = false;
 	g_clear_pointer(&machine->vms, vm_host_free);
 	g_clear_pointer(&machine->timelines, timelines_free);
+	g_clear_pointer(&machine->packets, packet_log_free);
 }
 
 struct dat_merge *machine_merge(const struct machine *machine)

@@ -32,7 +32,10 @@ struct census {
 	uint64_t n_lost;	   /* in the gaps that have a count */
 	uint64_t n_gaps;	   /* places where events are missing */
 	uint64_t n_uncounted_gaps; /* of those */
-	int64_t first_ts, last_ts; /* on the timeline; of all events, whatever the range */
+
+	/* Of all events, whatever the range. */
+	uint64_t n_all_events;
+	int64_t first_ts, last_ts; /* on the timeline */
 };
 
 struct machine {
@@ -56,6 +59,7 @@ struct machine {
 	struct census census;
 	struct vm_host *vms;
 	struct timelines *timelines;
+	struct packet_log *packets;	     /* of its end, as a host */
 	const struct dat_buffer *kvm_buffer; /* that holds its KVM events, if any */
 
 	/* Dropped when the host or its clock are no longer these. */

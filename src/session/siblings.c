@@ -58,7 +58,7 @@ bool siblings_for_each(GPtrArray *guests, sibling_step step, void *context,
 	struct wave wave = {
 		.step = step, .context = context, .progress = progress, .caller = g_thread_self()};
 
-	/* The caller starts first, and cannot come to help another thread later. */
+	/* The caller takes the first, and cannot come to help another thread later. */
 	g_ptr_array_sort(guests, compare_sizes);
 	for (guint first = 0, end = 0; first < guests->len && !wave.cancelled; first = end) {
 		uint64_t bytes = unpacked_size(guests->pdata[end++]);

@@ -97,8 +97,8 @@ static void word(const struct session *session, const struct machine *guest,
 	else
 		g_string_append_printf(text, " agrees with all %" PRIu64 " events checked",
 				       check->checked);
-	if (check->checked && !check->outside && guest->census.n_events > check->checked)
-		g_string_append_printf(text, " (of %" PRIu64 ")", guest->census.n_events);
+	if (check->checked && !check->outside && guest->census.n_all_events > check->checked)
+		g_string_append_printf(text, " (of %" PRIu64 ")", guest->census.n_all_events);
 	if (verdict->has_uncertainty)
 		g_string_append_printf(text, "%s to within %s",
 				       verdict->source != SOURCE_VSOCK

@@ -324,7 +324,7 @@ static void exit_narrow(const struct kvm_events *events, const struct dat_event 
 {
 	struct exit_site narrower;
 
-	kvm_exit_decode(events, exit, true, &narrower);
+	kvm_exit_decode(events, exit, false, &narrower);
 	if (narrower.code == MIPS_SIGNAL)
 		return;
 	site->code = narrower.code;

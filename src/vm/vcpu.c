@@ -6,8 +6,8 @@
 #include "vm/blame.h"
 #include "vm/stalls.h"
 
-/* Each part makes every query longer. */
-#define MAX_PARTS 16
+/* Beyond one part for each vCPU. Each makes every query longer. */
+#define MAX_CUTS 16
 
 void vcpu_free(struct vcpu *vcpu)
 {
@@ -25,7 +25,7 @@ GArray *vcpus_split(const GPtrArray *vcpus)
 	ptr_array_for_each(const struct vcpu, vcpu, vcpus)
 		n_exits += vcpu->thread->exits.n;
 
-	const size_t share = n_exits / MIN(2 * parallel_threads(), MAX_PARTS);
+	const size_t share = n_exits / MIN(2 * parallel_threads(), MAX_CUTS);
 	const size_t length = (share / CHAPTER_EXITS + 1) * CHAPTER_EXITS;
 
 	ptr_array_for_each(struct vcpu, vcpu, vcpus)

@@ -27,7 +27,7 @@ struct vcpu {
 	/* By chapter. NULL until made; queries give the same answers without them, only slower. */
 	struct ledger *blame_index;
 	GPtrArray *victim_index; /* a ledger for each part */
-	int64_t *longest_stalls;
+	int64_t *longest_stalls; /* no stall with a victim is longer */
 };
 
 struct time_range {

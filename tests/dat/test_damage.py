@@ -6,10 +6,11 @@ import shutil
 import struct
 from collections import Counter
 
-from support import analysis, clock_cases, corpus, truth
+from support import analysis, clock_cases, corpus, kernel_formats, truth
 from support.container import BUFFER, PAGE, SECTION_HEADER, Container, patch
 from support.harness import (DONE, FAILED, FLAWED, USAGE, VMSHARK, TestCase, events, grouped, machines, names,
                              replace_bytes, run, vmshark)
+from support.trace_builder import Trace
 
 ROUNDS = 40
 HANG_S = 20
@@ -124,15 +125,21 @@ class Pages(Salvage):
                                       f"CPU {cpu.id}: the page at offset {at} has a corrupt timestamp")
 
     def test_clock_that_steps_back_for_good_loses_nothing(self):
-        self.begin("--seconds=0.3")
-        cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
+        """On a CPU as steady as this, a corrupt time would show by running ahead."""
+        trace, rng = Trace(n_cpus=1), random.Random(1)
+        vcpu = trace.task(500, "CPU 0/KVM", 0)
+        for time in range(10**9, 10**9 + 4 * 10**8, 10**5):
+            vcpu.enter(time + rng.randrange(4 * 10**4))
+            vcpu.exit(time + 5 * 10**4, kernel_formats.VMX_IO)
+        self.take(trace.write(self.folder() / "trace.dat"))
+        cpu, = self.file.cpus
         starts = range(cpu.offset, cpu.offset + cpu.size, PAGE)
         times = [self.file.unpack("Q", at)[0] for at in starts]
         whole = self.whole[cpu.id]
-        for page in (3, 15, 16, 17, 30):
+        for page in (5, 15, 16, 17, 30):
             first = self.pages(cpu, page, page).start
-            pause = max(b[0] - a[0] for a, b in zip(whole, whole[1:]))
-            for step in (max(3 * pause, 2**21), 3 * pause + times[page] - times[page - 2]):
+            for n_overlapping in 0.5, 1.5, 2, 4:
+                step = int((times[page] - times[page - 1]) * n_overlapping)
                 with self.subTest(page=page, step=step):
                     for at, time in zip(starts[page:], times[page:]):
                         patch(self.path, at, struct.pack("<Q", time - step))
@@ -140,13 +147,39 @@ class Pages(Salvage):
                     self.assert_same_rows(lanes(self.path)[cpu.id], whole[:first] + raised)
                 self.path.write_bytes(self.file.content)
 
-    def test_corrupt_delta_is_no_step_of_the_clock(self):
+    def test_corrupt_deltas_are_no_step_of_the_clock(self):
         self.begin("--seconds=0.3")
         cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
-        at = cpu.offset + 5 * PAGE
-        header, = self.file.unpack("I", at + 16)
-        patch(self.path, at + 16, struct.pack("<I", header | 1 << 31))
-        self.assert_costs({cpu.id: self.pages(cpu, 5, 6)}, f"the page at offset {at} has a corrupt timestamp")
+        page = cpu.offset + 20 * PAGE
+        for n_deltas in 1, 3, 9:
+            at = page + 16
+            for _ in range(n_deltas):
+                header, = self.file.unpack("I", at)
+                patch(self.path, at, struct.pack("<I", header | 1 << 31))
+                at += 4 + 4 * (header & 31)
+            self.assert_costs({cpu.id: self.pages(cpu, 20, 21)}, f"the page at offset {page} has a corrupt timestamp")
+
+    def test_several_wrong_pages_are_no_step_of_the_clock(self):
+        self.begin("--seconds=0.3")
+        cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
+        for first, errors in ((0, [2**40] * 2), (cpu.size // PAGE - 2, [-10**9] * 2), (20, [10**8, 2 * 10**8, 3 * 10**8])):
+            with self.subTest(first):
+                for at, error in zip(range(cpu.offset + first * PAGE, cpu.offset + cpu.size, PAGE), errors):
+                    patch(self.path, at, struct.pack("<Q", self.file.unpack("Q", at)[0] + error))
+                self.assert_costs({cpu.id: self.pages(cpu, first, first + len(errors))}, "corrupt timestamp")
+
+    def test_garbage_in_a_page_moves_no_other(self):
+        self.begin("--seconds=0.3")
+        cpu = max(self.file.cpus, key=lambda cpu: cpu.size)
+        for seed in range(14):
+            rng = random.Random(seed)
+            page = rng.randrange(6, cpu.size // PAGE - 6)
+            garbage = rng.randbytes(512) if seed % 2 else (b"Some text from another file. " * 20)[seed:seed + 512]
+            with self.subTest(seed):
+                patch(self.path, cpu.offset + page * PAGE + 512 * rng.randrange(1, 7), garbage)
+                later = self.whole[cpu.id][self.pages(cpu, page, page + 2).stop:]
+                self.assert_same_rows(lanes(self.path, FLAWED)[cpu.id][-len(later):], later)
+            self.path.write_bytes(self.file.content)
 
     def test_killed_recorder_of_version_6(self):
         self.begin()

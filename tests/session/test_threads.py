@@ -82,7 +82,7 @@ class Threads(TestCase):
         self.compare(VMSHARK, "clock", "--json", folder)
 
     def test_guests_side_by_side(self):
-        for noise in (), ("--bias-ns=20000",):
+        for noise in (), ("--bias-ns=20000",), ("--nested",):
             folder = self.generate(*BUSY, "--guests=5", "--vcpus=2", *noise).folder
             for command in "clock", "vcpus":
                 self.compare(VMSHARK, command, "--json", folder)
