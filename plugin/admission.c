@@ -33,8 +33,11 @@ static int session_choose(struct admission *admission, struct error *err)
 
 	if (opened->sessions->len > 1)
 		index = window_hooks.choose_session ? window_hooks.choose_session(opened) : -1;
-	if (index < 0)
-		return opened_ambiguous(opened, err);
+	if (index < 0) {
+		const int status = opened_ambiguous(opened, err);
+
+		return window_hooks.choose_session ? -ECANCELED : status;
+	}
 	admission->chosen = opened->sessions->pdata[index];
 	if (session_requested_guest(admission->chosen, &admission->request, &guest, err))
 		return -EINVAL;

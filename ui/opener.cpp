@@ -90,7 +90,7 @@ bool Opener::admit(const QString &path, admission_way way)
 	 * The launcher cannot tell: only here is it known how much memory KernelShark leaves. A
 	 * user who chose none of a folder's recordings keeps the window.
 	 */
-	const bool endsLaunch = isFromLauncher(path) && status != -EINVAL;
+	const bool endsLaunch = isFromLauncher(path) && status != -ECANCELED;
 
 	text_complain("%s", err.text);
 	if (!endsLaunch || qEnvironmentVariableIsSet("VMSHARK_NO_TERMINAL"))
