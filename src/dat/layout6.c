@@ -169,11 +169,18 @@ static int options_parse(struct layout6 *layout, struct window *in, struct error
 
 	if (!list)
 		return -EBADMSG;
+
+	struct cursor all = cursor_over(g_bytes_get_data(list, NULL), place.size, file->big_endian);
+
+	place.size -= sizeof(uint16_t);
+
+	const struct cursor options = cursor_take(&all, place.size);
+
+	if (cursor_u16(&all) != DAT_OPTION_DONE)
+		dat_file_damage(file, "the end of the options at offset %" PRIu64 " is corrupt",
+				place.offset + place.size);
 	g_array_append_val(file->option_lists, place);
-	return option_list_walk(file,
-				cursor_over(g_bytes_get_data(list, NULL),
-					    place.size - sizeof(uint16_t), file->big_endian),
-				&place, option6_parse, layout, err);
+	return option_list_walk(file, options, &place, option6_parse, layout, err);
 }
 
 static uint64_t next_table(const struct layout6 *layout, uint64_t offset)

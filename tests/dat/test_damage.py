@@ -181,6 +181,15 @@ class Pages(Salvage):
                 self.assert_same_rows(lanes(self.path, FLAWED)[cpu.id][-len(later):], later)
             self.path.write_bytes(self.file.content)
 
+    def test_corrupt_end_of_the_options_costs_nothing(self):
+        self.begin("--version=6")
+        at = self.file.content.index(b"flyrecord\0") - 2
+        patch(self.path, at, b"\x08\0")
+        copies = self.folder()
+        vmshark("attach", "--clock=raw", self.session.folder, "-o", copies, status=FLAWED)
+        self.assertEqual(lanes(copies / self.path.name), self.whole)
+        self.assert_costs({}, f"the end of the options at offset {at} is corrupt")
+
     def test_killed_recorder_of_version_6(self):
         self.begin()
         cpu = self.file.cpus[1]

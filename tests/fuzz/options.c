@@ -43,7 +43,8 @@ static void check_rewrite(const struct machine *machine, size_t n_events)
 	if (!dat_rewrite(machine->file, &edit, &sink, &err) && !machine->file->damage->len) {
 		struct machine *copy = machine_open(path, &err);
 
-		g_assert_nonnull(copy);
+		if (!copy)
+			g_error("%s", err.text);
 		g_assert_cmpuint(copy->file->trace_id, ==, 0);
 		g_assert_cmpuint(fuzz_read_events(copy, false), ==, n_events);
 		machine_free(copy);
