@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Painting that is left out to save time. */
+#include <QResizeEvent>
 #include <QSignalSpy>
 
 #include "plugin/kshark.h"
@@ -15,6 +16,20 @@ struct PaintCounter : QObject {
 	bool eventFilter(QObject *, QEvent *event) override
 	{
 		n += event->type() == QEvent::Paint;
+		return false;
+	}
+};
+
+struct GrowthWatch : QObject {
+	bool hasWidened = false;
+
+	bool eventFilter(QObject *, QEvent *event) override
+	{
+		if (event->type() == QEvent::Resize) {
+			const auto *resize = static_cast<QResizeEvent *>(event);
+
+			hasWidened |= resize->size().width() > resize->oldSize().width();
+		}
 		return false;
 	}
 };
@@ -70,12 +85,20 @@ SCENARIO(graph_is_painted_once)
 	QTest::qWait(AFTERMATH_MS);
 	QCOMPARE(frames.size(), 1);
 
+	GrowthWatch growth;
+
+	canvas->installEventFilter(&growth);
 	/* The first frame says that work is in progress. */
 	QVERIFY(QMetaObject::invokeMethod(stockWidget("KsTraceViewer"), "addTaskPlot",
 					  Q_ARG(int, loadedEntry(0)->stream_id),
 					  Q_ARG(int, first.pid)));
 	QTest::qWait(AFTERMATH_MS);
-	QVERIFY2(frames.size() <= 3, qPrintable(QString::number(frames.size())));
+	/*
+	 * KernelShark 2.4 takes back the room of a scroll bar that showed for a moment. That moves
+	 * the range once more, and the dock follows in a frame of its own.
+	 */
+	QVERIFY2(frames.size() <= 3 + growth.hasWidened,
+		 qPrintable(QString::number(frames.size())));
 	QCOMPARE(plots().size(), nPlots + 1);
 	QVERIFY(plotsFitCanvas());
 }
