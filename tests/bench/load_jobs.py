@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import mmap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,19 @@ from process import Command, execute
 from sessions import Session
 
 HUGE_PAGES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
+
+# At the peak of a load, in bytes an event.
+STOCK_MEMORY, ENTRY_MEMORY = 110, 70
+FIXED_MEMORY = 64 << 20
+
+
+def warm_memory(session: Session, bytes_an_event: int) -> None:
+    """A hypervisor may take free pages back, which makes their next use cost more than a load."""
+    events, _ = session.counts.get("events", (0, ""))
+    with mmap.mmap(-1, FIXED_MEMORY + events * bytes_an_event, mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, len(memory), mmap.PAGESIZE):
+            memory[offset] = 1
 
 
 def plugin_load(bench: Bench, session: Session) -> Command:
@@ -26,6 +40,7 @@ def load_sample(job: Job, session: Session, output: str) -> Sample:
 
 class StockLoad(Job):
     def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        warm_memory(session, STOCK_MEMORY)
         done = execute([bench.build / "bin/stock-load", *session.files])
         return load_sample(self, session, done.output)
 
@@ -36,7 +51,11 @@ class Load(Job):
 
 
 class WarmLoad(Load):
-    """Follows a job that has just freed huge pages, as the floor on all cores follows Load."""
+    """On memory as stock and the floor get it."""
+
+    def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        warm_memory(session, ENTRY_MEMORY)
+        return super().run(bench, session, folder)
 
 
 @dataclass(frozen=True)
@@ -49,6 +68,7 @@ class Floor(Job):
         order = bench.scratch / f"{self.shape.name}.order"
         if not order.exists():
             execute(plugin_load(bench, session), {"ORDER": str(order)})
+        warm_memory(session, ENTRY_MEMORY)
         done = execute(
             [bench.build / "bin/load-floor", self.cores, order, *session.files],
             HUGE_PAGES if self.cores == "all-cores" else {},

@@ -76,11 +76,12 @@ def load(stock: Sample, ours: Sample, one_core: Sample, all_cores: Sample, warm:
         return stock.seconds >= LOAD_FASTER * own.seconds or own.seconds <= FLOOR_MARGIN * floor.seconds
 
     floors = [f"{time(each)}, {ours.seconds / each.seconds:.2f}x" for each in (one_core, all_cores)]
-    again = f"{time(warm)}, {ratio(stock, warm)}; {warm.seconds / all_cores.seconds:.2f}x the floor"
-    said = verdict(meets(ours, all_cores))
-    if not meets(ours, all_cores) and meets(warm, all_cores):
+    lowest = min(one_core, all_cores, key=lambda each: each.seconds)
+    again = f"{time(warm)}, {ratio(stock, warm)}; {warm.seconds / lowest.seconds:.2f}x the floor"
+    said = verdict(meets(ours, lowest))
+    if not meets(ours, lowest) and meets(warm, lowest):
         said = "only warm"
-    elif not meets(ours, all_cores) and meets(ours, one_core):
+    elif not meets(ours, lowest) and meets(ours, one_core):
         said = "by the floor on one core"
     return [time(stock), time(ours), ratio(stock, ours), *floors, again, said]
 

@@ -75,6 +75,10 @@ class TargetsTest(unittest.TestCase):
                 with self.subTest(seconds):
                     self.assertEqual(target(*(Sample(each, 1) for each in seconds))[-1], verdict)
 
+    def test_a_slow_run_of_one_floor_does_not_meet_the_target(self):
+        cells = targets.load(*(Sample(each, 1) for each in (2, 1, 0.5, 1, 1)))
+        self.assertEqual(cells[-1], "**no**")
+
     def test_memory(self):
         self.assertEqual(targets.smaller(0.65)(Sample(1, 100), Sample(1, 65))[-1], "yes")
         self.assertEqual(targets.smaller(0.65)(Sample(1, 100), Sample(1, 66))[-1], "**no**")
