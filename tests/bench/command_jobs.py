@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from job import Bench, Job, Sample
-from process import BenchError, Command, Finished, execute
+from process import BenchError, Command, Finished, execute, warm_memory
 from sessions import Session
 
 # For each command: what its JSON counts, in which list and under which key.
@@ -111,6 +111,7 @@ def confirm_copies(job: Job, session: Session, folder: Path) -> None:
 
 class Attach(Job):
     def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        warm_memory(session.size)
         done = execute(vmshark(bench, session, "attach", "-o", folder))
         confirm_copies(self, session, folder)
         return sample(done)
@@ -118,6 +119,7 @@ class Attach(Job):
 
 class Copy(Job):
     def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
+        warm_memory(session.size)
         done = execute(["cp", *session.files, folder])
         confirm_copies(self, session, folder)
         return sample(done)

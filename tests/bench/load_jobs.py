@@ -3,28 +3,21 @@
 
 from __future__ import annotations
 
-import mmap
 from dataclasses import dataclass
 from pathlib import Path
 
 from job import Bench, Job, Sample, reported
-from process import Command, execute
+from process import HUGE_PAGES, Command, execute, warm_memory
 from sessions import Session
-
-HUGE_PAGES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
 
 # At the peak of a load, in bytes an event.
 STOCK_MEMORY, ENTRY_MEMORY = 110, 70
 FIXED_MEMORY = 64 << 20
 
 
-def warm_memory(session: Session, bytes_an_event: int) -> None:
-    """A hypervisor may take free pages back, which makes their next use cost more than a load."""
+def warm_for_load(session: Session, bytes_an_event: int) -> None:
     events, _ = session.counts.get("events", (0, ""))
-    with mmap.mmap(-1, FIXED_MEMORY + events * bytes_an_event, mmap.MAP_PRIVATE) as memory:
-        memory.madvise(mmap.MADV_HUGEPAGE)
-        for offset in range(0, len(memory), mmap.PAGESIZE):
-            memory[offset] = 1
+    warm_memory(FIXED_MEMORY + events * bytes_an_event)
 
 
 def plugin_load(bench: Bench, session: Session) -> Command:
@@ -40,7 +33,7 @@ def load_sample(job: Job, session: Session, output: str) -> Sample:
 
 class StockLoad(Job):
     def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
-        warm_memory(session, STOCK_MEMORY)
+        warm_for_load(session, STOCK_MEMORY)
         done = execute([bench.build / "bin/stock-load", *session.files])
         return load_sample(self, session, done.output)
 
@@ -54,7 +47,7 @@ class WarmLoad(Load):
     """On memory as stock and the floor get it."""
 
     def run(self, bench: Bench, session: Session, folder: Path) -> Sample:
-        warm_memory(session, ENTRY_MEMORY)
+        warm_for_load(session, ENTRY_MEMORY)
         return super().run(bench, session, folder)
 
 
@@ -68,7 +61,7 @@ class Floor(Job):
         order = bench.scratch / f"{self.shape.name}.order"
         if not order.exists():
             execute(plugin_load(bench, session), {"ORDER": str(order)})
-        warm_memory(session, ENTRY_MEMORY)
+        warm_for_load(session, ENTRY_MEMORY)
         done = execute(
             [bench.build / "bin/load-floor", self.cores, order, *session.files],
             HUGE_PAGES if self.cores == "all-cores" else {},

@@ -16,6 +16,7 @@ from pathlib import Path
 
 TIMEOUT_SECONDS = 300
 SCREEN = "1920x1080x24"
+HUGE_PAGES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
 
 Command = Sequence[str | Path]
 
@@ -63,6 +64,15 @@ def execute(
             shown = shlex.join(map(str, command))[:500]
             raise BenchError(f"status {child.returncode} from {shown}\n{said}")
     return Finished(text, seconds, usage.ru_maxrss / 1024)
+
+
+def warm_memory(size: int) -> Finished:
+    """A hypervisor may take free pages back, and their next use then costs more than most jobs.
+
+    Another process touches them, as our children would inherit our own peak of memory.
+    """
+    fill = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={size}", "count=1", "iflag=fullblock"]
+    return execute(fill, HUGE_PAGES)
 
 
 @contextlib.contextmanager

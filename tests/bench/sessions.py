@@ -24,6 +24,10 @@ class Session:
     def events(self) -> int:
         return self.counts["events"][0]
 
+    @property
+    def size(self) -> int:
+        return sum(file.stat().st_size for file in self.files)
+
     def confirm(self, what: str, count: int, counter: object) -> None:
         """All who count the same thing must agree, with each other and with the generator."""
         first, source = self.counts.setdefault(what, (count, str(counter)))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import targets
 from job import Sample
+from process import execute, warm_memory
 
 HERE = Path(__file__).resolve().parent
 # Other shapes, in jobs that the remaining rows run too.
@@ -54,6 +55,10 @@ class RunTest(unittest.TestCase):
         self.assertEqual(done.stdout.count("**failed**"), 1)
         self.assertRegex(done.stdout, r"one busy CPU of 64 \| [\d.]+ m?s")
         self.assertRegex(done.stderr, r"events: \d+ by the generator, but \d+ by StockLoad")
+
+    def test_warming_memory_adds_to_no_other_peak(self):
+        self.assertGreaterEqual(warm_memory(200 << 20).peak_mb, 200)
+        self.assertLess(execute(["true"]).peak_mb, 100)
 
     def test_unknown_row(self):
         self.bench("nothing", status=2)
