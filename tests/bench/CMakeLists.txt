@@ -2,7 +2,7 @@
 add_executable(stock-load stock-load.c)
 target_link_libraries(stock-load PRIVATE PkgConfig::KSHARK PkgConfig::GLIB)
 
-add_executable(load-floor load-floor.c)
+add_executable(load-floor load-floor.c ${PROJECT_SOURCE_DIR}/plugin/heap.c)
 target_include_directories(load-floor PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(load-floor PRIVATE vmshark-core PkgConfig::KSHARK)
 

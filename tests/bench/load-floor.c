@@ -5,6 +5,8 @@
  *
  *   load-floor one-core|all-cores ORDER FILE...
  *
+ * On all cores it has the plugin's hints for huge pages. glibc's tunable for them would do, but in
+ * 2.36 it has no effect in about one run of four.
  * ORDER comes from stock-load, so that the streams interleave as the real ones do.
  * Prints "RESULT load ms rows".
  */
@@ -14,7 +16,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/huge_pages.h"
 #include "base/parallel.h"
+#include "plugin/heap.h"
 #include "plugin/kshark.h"
 
 #define READ_SIZE (256 << 10)
@@ -61,10 +65,14 @@ static void read_file(const char *path)
 static void make_entries(void *context, size_t index)
 {
 	const struct stream *stream = context;
-	const size_t end = MIN((index + 1) * ROWS_AT_ONCE, stream->n_rows);
+	const size_t first = index * ROWS_AT_ONCE, end = MIN(first + ROWS_AT_ONCE, stream->n_rows);
 
-	for (size_t i = index * ROWS_AT_ONCE; i < end; i++) {
-		stream->rows[i] = malloc(sizeof(struct kshark_entry));
+	if (all_cores)
+		heap_bulk_alloc((void **)stream->rows + first, end - first,
+				sizeof(struct kshark_entry));
+	for (size_t i = first; i < end; i++) {
+		if (!all_cores)
+			stream->rows[i] = malloc(sizeof(struct kshark_entry));
 		*stream->rows[i] = (struct kshark_entry){.ts = stream->places[i]};
 	}
 }
@@ -107,17 +115,22 @@ int main(int argc, char **argv)
 	const int n_streams = read_order(argv[2], streams);
 	const gint64 start = g_get_monotonic_time();
 
+	if (all_cores)
+		heap_bulk_begin();
 	for (int arg = 3; arg < argc; arg++)
 		read_file(argv[arg]);
 	for (int sd = 0; sd < n_streams; sd++) {
 		struct stream *stream = &streams[sd];
 
-		stream->rows = g_new(struct kshark_entry *, stream->n_rows);
+		stream->rows = all_cores ? huge_new(struct kshark_entry *, stream->n_rows)
+					 : g_new(struct kshark_entry *, stream->n_rows);
 		for_each_piece(stream->n_rows, ROWS_AT_ONCE, make_entries, stream);
 		sets[sd].data = stream->rows;
 		sets[sd].n_rows = (ssize_t)stream->n_rows;
 		n_rows += stream->n_rows;
 	}
+	if (all_cores && n_streams > 1)
+		heap_expect(n_rows * sizeof(struct kshark_entry *));
 
 	struct kshark_entry **merged =
 		n_streams > 1 ? kshark_merge_data_entries(sets, n_streams) : NULL;

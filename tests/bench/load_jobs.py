@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from job import Bench, Job, Sample, reported
-from process import HUGE_PAGES, Command, execute, warm_memory
+from process import Command, execute, warm_memory
 from sessions import Session
 
 # At the peak of a load, in bytes an event.
@@ -62,10 +62,7 @@ class Floor(Job):
         if not order.exists():
             execute(plugin_load(bench, session), {"ORDER": str(order)})
         warm_for_load(session, ENTRY_MEMORY)
-        done = execute(
-            [bench.build / "bin/load-floor", self.cores, order, *session.files],
-            HUGE_PAGES if self.cores == "all-cores" else {},
-        )
+        done = execute([bench.build / "bin/load-floor", self.cores, order, *session.files])
         return load_sample(self, session, done.output)
 
 

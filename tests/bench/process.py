@@ -16,7 +16,13 @@ from pathlib import Path
 
 TIMEOUT_SECONDS = 300
 SCREEN = "1920x1080x24"
-HUGE_PAGES = {"GLIBC_TUNABLES": f"glibc.malloc.hugetlb=1:glibc.malloc.top_pad={64 << 20}"}
+TOUCH_MEMORY = """
+import mmap, sys
+memory = mmap.mmap(-1, int(sys.argv[1]), mmap.MAP_PRIVATE)
+memory.madvise(mmap.MADV_HUGEPAGE)
+for offset in range(0, len(memory), mmap.PAGESIZE):
+    memory[offset] = 1
+"""
 
 Command = Sequence[str | Path]
 
@@ -71,8 +77,7 @@ def warm_memory(size: int) -> Finished:
 
     Another process touches them, as our children would inherit our own peak of memory.
     """
-    fill = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={size}", "count=1", "iflag=fullblock"]
-    return execute(fill, HUGE_PAGES)
+    return execute([sys.executable, "-c", TOUCH_MEMORY, str(size)])
 
 
 @contextlib.contextmanager
